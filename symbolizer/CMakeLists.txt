@@ -1,0 +1,9 @@
+add_library(gpusym_core STATIC)
+gpusym_add_folders(gpusym_core
+  base profile formats vendor nvidia amd symbolize annotate simulator analyse flame render engine)
+target_include_directories(gpusym_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(gpusym_core PUBLIC gpusym_api gpusym_dependencies)
+target_compile_definitions(gpusym_core PRIVATE GPUSYM_VERSION="${PROJECT_VERSION}")
+
+file(GLOB_RECURSE tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tables/*.tsv)
+gpusym_embed(gpusym_core TableFiles ${PROJECT_SOURCE_DIR}/tables ${tables})

@@ -1,0 +1,87 @@
+#include "symbolizer/profile/profile.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "symbolizer/base/error.h"
+
+namespace gpusym {
+
+const Label* LabelSet::Find(StringId name) const {
+  const auto* const found = std::ranges::find(labels, name, &Label::key);
+  return found == labels.end() ? nullptr : found;
+}
+
+std::optional<size_t> Profile::FindColumn(std::string_view type) const {
+  for (size_t column = 0; column < sample_types.size(); ++column) {
+    if (strings[sample_types[column].type] == type) return column;
+  }
+  return std::nullopt;
+}
+
+size_t Profile::DefaultColumn() const {
+  const size_t last = sample_types.size() - 1;
+  return default_sample_type == StringId{} ? last : FindColumn(strings[default_sample_type]).value_or(last);
+}
+
+size_t Profile::AddColumn(ValueType type) {
+  const size_t width = sample_types.size();
+  std::vector<int64_t> wider(samples.size() * (width + 1));
+  for (size_t sample = 0; sample < samples.size(); ++sample) {
+    for (size_t column = 0; column < width; ++column) {
+      wider[sample * (width + 1) + column] = values[sample * width + column];
+    }
+  }
+  values = std::move(wider);
+  sample_types.push_back(type);
+  return width;
+}
+
+void Profile::Coalesce() {
+  // A counting sort by stack leaves short runs, so no hash table over all samples is needed.
+  std::vector<uint32_t> ends(stacks.size() + 1);
+  for (const Sample& sample : samples) ++ends[Index(sample.stack) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  std::vector<uint32_t> order(samples.size());
+  for (uint32_t i = 0; i < samples.size(); ++i) order[ends[Index(samples[i].stack)]++] = i;
+
+  const size_t width = sample_types.size();
+  std::vector<Sample> merged;
+  std::vector<int64_t> sums;
+  merged.reserve(samples.size());
+  sums.reserve(values.size());
+  IdVector<LabelSetId, uint32_t> latest(label_sets.size(), UINT32_MAX);  // Its last row in `merged`.
+  for (const uint32_t i : order) {
+    const Sample sample = samples[i];
+    uint32_t& row = latest[sample.labels];
+    if (row == UINT32_MAX || merged[row].stack != sample.stack) {
+      row = merged.size();
+      merged.push_back(sample);
+      for (const int64_t value : Values(i)) sums.push_back(value);
+      continue;
+    }
+    for (size_t column = 0; column < width; ++column) {
+      int64_t& sum = sums[row * width + column];
+      if (__builtin_add_overflow(sum, values[i * width + column], &sum)) {
+        BadInput("the values of sample type '{}' add up to more than 64 bits",
+                 strings[sample_types[column].type]);
+      }
+    }
+  }
+  samples = std::move(merged);
+  values = std::move(sums);
+
+  size_t kept = 0;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    if (std::ranges::all_of(Values(i), [](int64_t value) { return value == 0; })) continue;
+    if (kept != i) {
+      samples[kept] = samples[i];
+      std::ranges::copy(Values(i), Values(kept).begin());
+    }
+    ++kept;
+  }
+  samples.resize(kept);
+  values.resize(kept * width);
+}
+
+}  // namespace gpusym
