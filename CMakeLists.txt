@@ -13,6 +13,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
+include(cmake/web.cmake)
 
 add_subdirectory(proto)
 add_subdirectory(symbolizer)

@@ -7,3 +7,4 @@ target_compile_definitions(gpusym_core PRIVATE GPUSYM_VERSION="${PROJECT_VERSION
 
 file(GLOB_RECURSE tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tables/*.tsv)
 gpusym_embed(gpusym_core TableFiles ${PROJECT_SOURCE_DIR}/tables ${tables})
+gpusym_embed_page(gpusym_core)
