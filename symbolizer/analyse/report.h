@@ -1,0 +1,27 @@
+// Per kernel: where its samples are, what they are owed to, and what to try.
+#pragma once
+
+#include <filesystem>
+#include <vector>
+
+#include "gpusym/v1/report.pb.h"
+#include "symbolizer/annotate/gpu_profile.h"
+#include "symbolizer/annotate/model_overlay.h"
+
+namespace gpusym {
+
+struct ReportOptions {
+  // Source text is read from inside these folders only.
+  std::vector<std::filesystem::path> source_dirs;
+  std::vector<const ModelOverlay*> overlays;
+  uint32_t warps = 0;  // Per scheduler, for the simulator. 0: estimated.
+  // The heaviest kernels with code are simulated too, which takes some milliseconds each.
+  size_t simulated_kernels = 3;
+  // Text and Markdown list no instructions beyond each kernel's hottest, and a fleet has very many.
+  size_t max_instructions = SIZE_MAX;
+};
+
+// Leaves the response's `warnings` to the caller.
+v1::ReportResponse BuildReport(const GpuProfile& profile, const ReportOptions& options, Warnings& warnings);
+
+}  // namespace gpusym
