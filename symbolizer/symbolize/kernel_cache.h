@@ -1,0 +1,37 @@
+// Loads kernels, and keeps the most recently used within a memory bound. Safe to share between threads.
+#pragma once
+
+#include <list>
+#include <map>
+#include <mutex>
+
+#include "symbolizer/symbolize/binary_index.h"
+
+namespace gpusym {
+
+class KernelCache {
+ public:
+  KernelCache(const LoadOptions& options, uint64_t max_bytes) : options_(options), max_bytes_(max_bytes) {}
+
+  // Null, with a warning, if the kernel cannot be read. Every call repeats the warnings of the first.
+  std::shared_ptr<const KernelCode> Load(const Candidate& kernel, Warnings& warnings);
+
+ private:
+  using Key = std::pair<BinaryPtr, std::string>;
+  struct Entry {
+    Key key;
+    std::shared_ptr<const KernelCode> code;
+    std::vector<std::string> warnings;
+    uint64_t bytes = 0;
+  };
+  Entry Read(const Candidate& kernel) const;
+
+  const LoadOptions options_;
+  const uint64_t max_bytes_;
+  std::mutex mutex_;
+  std::list<Entry> entries_;  // The most recently used first.
+  std::map<Key, std::list<Entry>::iterator> by_key_;
+  uint64_t bytes_ = 0;
+};
+
+}  // namespace gpusym
