@@ -1,0 +1,14 @@
+#pragma once
+
+#include "gpusym/v1/annotation.pb.h"
+#include "symbolizer/nvidia/opcodes.h"
+#include "symbolizer/nvidia/targets.h"
+
+namespace gpusym::nvidia {
+
+// The bundled figures for an instruction, with a `source` such as:
+//   sm_86. Latency: borrowed from sm_89: <citation>. Issue interval: <citation>.
+// Without a target, the range spans every model that has the opcode.
+v1::Timing ModelledTiming(const OpcodeInfo& opcode, const Mnemonic& mnemonic, const Target* target);
+
+}  // namespace gpusym::nvidia
