@@ -77,6 +77,8 @@ struct GpuProfile {
   // What one sample adds to a value: 1 for counts, the period where values are weighted by it.
   int64_t sample_weight = 1;
 
+  bool is_kernel_time = false;  // The sample type in use times kernels: each stack's leaf is one.
+
   std::vector<Row> rows;  // Parallel to profile.samples.
   IdVector<KernelId, Kernel> kernels;
   IdVector<SiteId, Site> sites;

@@ -50,6 +50,15 @@ std::string_view InputStream::Refill(size_t size) {
   return unread_;
 }
 
+void InputStream::Charge(size_t bytes) {
+  charged_ += bytes;
+  if (charged_ > limits_.max_decompressed_bytes) {
+    Fail(ErrorKind::kTooLarge, "it expands to more than the limit of {} bytes (--max-decompressed-bytes)",
+         limits_.max_decompressed_bytes);
+  }
+  if (input_.on_read) input_.on_read(bytes);
+}
+
 std::optional<std::string_view> InputStream::ReadLine() {
   size_t end = unread_.find('\n');
   for (size_t searched = unread_.size(); end == std::string_view::npos; searched = unread_.size()) {

@@ -37,6 +37,9 @@ class InputStream {
   // For formats that are read in bounded memory: lifts the limits on the whole file's size.
   void LimitByRecord() { by_record_ = true; }
 
+  // Counts memory that a reader needs beyond the input's own size against the same limit and budget.
+  void Charge(size_t bytes);
+
   // The unread bytes at hand: `size` or more, unless the input ends sooner.
   std::string_view Peek(size_t size) { return unread_.size() >= size ? unread_ : Refill(size); }
   std::string_view PeekAll() { return Peek(SIZE_MAX); }
@@ -56,6 +59,7 @@ class InputStream {
   std::string buffer_;
   std::string_view unread_;
   uint64_t offset_ = 0;
+  uint64_t charged_ = 0;
   bool by_record_ = false;
 };
 

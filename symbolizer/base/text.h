@@ -39,7 +39,7 @@ std::string Grouped(int64_t number);
 // "a, b, c and 4 more", each Shortened.
 std::string Listed(const std::vector<std::string>& items, size_t most = 3);
 
-// Itanium demangling. A name cut short gives its qualified function name and "...", and any other
+// Itanium demangling. A name that a profiler cut short gives as much as can be read, and "...". Any other
 // name is returned as it is.
 std::string Demangle(std::string_view symbol);
 

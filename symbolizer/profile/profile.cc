@@ -4,12 +4,27 @@
 #include <numeric>
 
 #include "symbolizer/base/error.h"
+#include "symbolizer/base/text.h"
 
 namespace gpusym {
 
 const Label* LabelSet::Find(StringId name) const {
   const auto* const found = std::ranges::find(labels, name, &Label::key);
   return found == labels.end() ? nullptr : found;
+}
+
+std::string Profile::DisplayName(FunctionId function) const {
+  const Function& named = functions[function];
+  const std::string_view name = strings[named.name == StringId{} ? named.system_name : named.name];
+  return name.empty() ? "<unknown>" : Demangle(name);
+}
+
+std::string Profile::DisplayName(LocationId location) const {
+  const Location& place = locations[location];
+  if (!place.lines.empty()) return DisplayName(place.lines.back().function);
+  const std::string_view file = BaseName(strings[mappings[place.mapping].file]);
+  if (file.empty()) return "<unknown>";
+  return file.starts_with('[') ? std::string(file) : fmt::format("[{}]", file);
 }
 
 std::optional<size_t> Profile::FindColumn(std::string_view type) const {

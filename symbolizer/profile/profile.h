@@ -140,6 +140,11 @@ struct Profile {
     return {values.data() + sample * sample_types.size(), sample_types.size()};
   }
 
+  // The function's name for people: demangled, and from system_name where it has no other.
+  std::string DisplayName(FunctionId function) const;
+  // The same for a location's physical function; "[library]" or "<unknown>" for a bare address.
+  std::string DisplayName(LocationId location) const;
+
   std::optional<size_t> FindColumn(std::string_view type) const;
   // The declared default, else the last.
   size_t DefaultColumn() const;

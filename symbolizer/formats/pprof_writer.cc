@@ -1,0 +1,196 @@
+#include <protozero/pbf_writer.hpp>
+
+#include "symbolizer/base/compression.h"
+#include "symbolizer/formats/pprof.h"
+#include "symbolizer/formats/pprof_fields.h"
+
+namespace gpusym {
+namespace {
+
+using protozero::pbf_writer;
+
+// Numbers a table's entries from 1 in the order of first use, so equal profiles give equal bytes.
+template <typename Id>
+class Numbering {
+ public:
+  explicit Numbering(size_t size) : numbers_(size) {}
+
+  uint64_t operator()(Id id) {
+    if (id != Id{} && numbers_[id] == 0) {
+      used_.push_back(id);
+      numbers_[id] = used_.size();
+    }
+    return numbers_[id];
+  }
+  const std::vector<Id>& used() const { return used_; }
+
+ private:
+  IdVector<Id, uint32_t> numbers_;
+  std::vector<Id> used_;
+};
+
+// A message whose fields are these integers, numbered from 1.
+void AddIntegers(pbf_writer& parent, uint32_t tag, std::initializer_list<uint64_t> values) {
+  std::string bytes;
+  pbf_writer message(bytes);
+  uint32_t field = 0;
+  for (const uint64_t value : values) {
+    ++field;
+    if (value != 0) message.add_uint64(field, value);
+  }
+  parent.add_bytes(tag, bytes);
+}
+
+class PprofWriter {
+ public:
+  explicit PprofWriter(const Profile& profile) : profile_(profile) {}
+
+  std::string Write() {
+    // The first mapping is the main binary, whether or not it has samples.
+    if (profile_.mappings.size() > 1) mapping_(MappingId{1});
+    WriteHeader();
+    for (size_t sample = 0; sample < profile_.samples.size(); ++sample) WriteSample(sample);
+    for (const LocationId id : location_.used()) WriteLocation(id);
+    for (const MappingId id : mapping_.used()) {
+      const Mapping& m = profile_.mappings[id];
+      AddIntegers(out_, pprof::profile_field::kMapping,
+                  {mapping_(id), m.start, m.limit, m.file_offset, string_(m.file), string_(m.build_id),
+                   m.has_functions, m.has_filenames, m.has_line_numbers, m.has_inline_frames});
+    }
+    for (const FunctionId id : function_.used()) {
+      const Function& f = profile_.functions[id];
+      AddIntegers(out_, pprof::profile_field::kFunction,
+                  {function_(id), string_(f.name), string_(f.system_name), string_(f.file),
+                   static_cast<uint64_t>(f.start_line)});
+    }
+    out_.add_string(pprof::profile_field::kString, "");
+    for (const StringId id : string_.used()) {
+      out_.add_bytes(pprof::profile_field::kString, profile_.strings[id].begin(),
+                     profile_.strings[id].size());
+      CompressIfFull();
+    }
+    return gzip_.Finish(pending_);
+  }
+
+ private:
+  void CompressIfFull() {
+    constexpr size_t kPiece = 256 << 10;
+    if (pending_.size() < kPiece) return;
+    gzip_.Write(pending_);
+    pending_.clear();
+  }
+
+  void WriteHeader() {
+    namespace tag = pprof::profile_field;
+    for (const auto [type, unit] : profile_.sample_types) {
+      AddIntegers(out_, tag::kSampleType, {string_(type), string_(unit)});
+    }
+    if (profile_.period_type != ValueType{}) {
+      AddIntegers(out_, tag::kPeriodType,
+                  {string_(profile_.period_type.type), string_(profile_.period_type.unit)});
+    }
+    const auto add = [&](uint32_t field, uint64_t value) {
+      if (value != 0) out_.add_uint64(field, value);
+    };
+    add(tag::kDefaultSampleType, string_(profile_.sample_types[profile_.DefaultColumn()].type));
+    add(tag::kPeriod, profile_.period);
+    add(tag::kTimeNanos, profile_.time_nanos);
+    add(tag::kDurationNanos, profile_.duration_nanos);
+    add(tag::kDropFrames, string_(profile_.drop_frames));
+    add(tag::kKeepFrames, string_(profile_.keep_frames));
+    add(tag::kDocUrl, string_(profile_.doc_url));
+    for (const StringId comment : profile_.comments) add(tag::kComment, string_(comment));
+  }
+
+  // Neighbouring samples differ only near the leaf, so the rest of the last stack's encoding is reused.
+  std::string_view EncodedStack(StackId stack) {
+    fresh_.clear();
+    for (; stack != StackId{}; stack = profile_.stacks[stack].callers) {
+      while (!path_.empty() && path_.back().stack > stack) path_.pop_back();
+      if (!path_.empty() && path_.back().stack == stack) break;
+      fresh_.push_back(stack);
+    }
+    if (stack == StackId{}) path_.clear();
+    size_t size = path_.empty() ? 0 : path_.back().encoded_size;
+    const size_t needed = size + fresh_.size() * protozero::max_varint_length;
+    if (stack_bytes_.size() < needed) stack_bytes_.insert(0, needed, '\0');
+    for (auto id = fresh_.rbegin(); id != fresh_.rend(); ++id) {
+      const uint64_t location = location_(profile_.stacks[*id].leaf);
+      size += protozero::length_of_varint(location);
+      protozero::add_varint_to_buffer(&stack_bytes_[stack_bytes_.size() - size], location);
+      path_.push_back({*id, size});
+    }
+    return std::string_view(stack_bytes_).substr(stack_bytes_.size() - size);
+  }
+
+  const std::string& EncodedLabels(LabelSetId id) {
+    std::string& bytes = label_bytes_[id];
+    if (!bytes.empty()) return bytes;
+    pbf_writer sample(bytes);
+    for (const Label& label : profile_.label_sets[id].labels) {
+      // Without a unit, pprof drops a numeric 0. The key is what it would show as the unit anyway.
+      const bool vanishes = label == Label{label.key};
+      AddIntegers(sample, pprof::sample_field::kLabel,
+                  {string_(label.key), string_(label.text), static_cast<uint64_t>(label.number),
+                   string_(vanishes ? label.key : label.unit)});
+    }
+    return bytes;
+  }
+
+  void WriteSample(size_t index) {
+    sample_.clear();
+    pbf_writer sample(sample_);
+    const std::string_view stack = EncodedStack(profile_.samples[index].stack);
+    if (!stack.empty()) sample.add_bytes(pprof::sample_field::kLocationId, stack.begin(), stack.size());
+    values_.clear();
+    for (const int64_t value : profile_.Values(index)) protozero::add_varint_to_buffer(&values_, value);
+    sample.add_bytes(pprof::sample_field::kValue, values_);
+    out_.add_bytes_vectored(pprof::profile_field::kSample, sample_,
+                            EncodedLabels(profile_.samples[index].labels));
+    CompressIfFull();
+  }
+
+  void WriteLocation(LocationId id) {
+    namespace tag = pprof::location_field;
+    const Location& location = profile_.locations[id];
+    {
+      pbf_writer message(out_, pprof::profile_field::kLocation);
+      message.add_uint64(tag::kId, location_(id));
+      if (location.mapping != MappingId{}) message.add_uint64(tag::kMappingId, mapping_(location.mapping));
+      if (location.address != 0) message.add_uint64(tag::kAddress, location.address);
+      for (const Line& line : location.lines) {
+        if (line.function == FunctionId{}) continue;
+        AddIntegers(
+            message, tag::kLine,
+            {function_(line.function), static_cast<uint64_t>(line.line), static_cast<uint64_t>(line.column)});
+      }
+      if (location.is_folded) message.add_bool(tag::kIsFolded, true);
+    }
+    CompressIfFull();
+  }
+
+  struct EncodedFrame {
+    StackId stack;
+    size_t encoded_size;  // Of it and its callers, at the end of stack_bytes_.
+  };
+
+  const Profile& profile_;
+  Numbering<StringId> string_{profile_.strings.size()};
+  Numbering<MappingId> mapping_{profile_.mappings.size()};
+  Numbering<FunctionId> function_{profile_.functions.size()};
+  Numbering<LocationId> location_{profile_.locations.size()};
+  IdVector<LabelSetId, std::string> label_bytes_ =
+      IdVector<LabelSetId, std::string>(profile_.label_sets.size());
+  std::vector<EncodedFrame> path_;  // The last stack written, root first.
+  std::vector<StackId> fresh_;
+  std::string stack_bytes_, sample_, values_;
+  std::string pending_;
+  pbf_writer out_{pending_};
+  GzipWriter gzip_;
+};
+
+}  // namespace
+
+std::string WritePprof(const Profile& profile) { return PprofWriter(profile).Write(); }
+
+}  // namespace gpusym
