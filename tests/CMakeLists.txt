@@ -20,3 +20,5 @@ foreach(folder IN LISTS folders)
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
   add_dependencies(gpusym_tests ${folder}_test)
 endforeach()
+
+target_link_libraries(server_test PRIVATE gpusym_http)

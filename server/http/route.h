@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "server/runtime/failure.h"
 #include "server/runtime/memory_budget.h"
 #include "server/runtime/worker_pool.h"
 
@@ -16,6 +17,9 @@ namespace google::protobuf {
 class Descriptor;
 class Message;
 }  // namespace google::protobuf
+namespace gpusym::v1 {
+class ErrorResponse;
+}
 
 namespace gpusym::server {
 
@@ -44,16 +48,12 @@ struct HttpResponse {
   Pairs headers;
 };
 
-// A limit in bytes, and the flag that a refusal names.
-struct ByteLimit {
-  uint64_t bytes = 0;
-  std::string_view flag;
-};
-
 // Undoes the Content-Encoding, if there is one, within the limit and the memory budget.
 void DecodeBody(HttpRequest& request, ByteLimit limit);
 
 HttpResponse JsonResponse(const google::protobuf::Message& message);
+// Fills in `code`. To throw Error is simpler, where its message says all.
+HttpResponse ErrorJson(int status, v1::ErrorResponse error);
 
 struct QueryParameter {
   std::string name;

@@ -50,6 +50,7 @@ std::vector<Flag> Flags(ServerConfig& c) {
       {"--memory-budget", &c.memory_budget, "Memory for all requests in flight"},
       {"--max-grpc-message-bytes", &c.max_grpc_message_bytes, "Largest gRPC message, each way"},
       {"--max-header-bytes", &c.max_header_bytes, "Largest HTTP request line with its headers"},
+      {"--max-lookup-bytes", &c.max_lookup_bytes, "Largest body or message of a lookup"},
       {"--max-lookup-names", &c.max_lookup_names, "Most names in one lookup"},
       {"--max-connections", &c.max_connections, "Most HTTP connections; the most idle one makes room"},
       {"--max-queued", &c.max_queued, "Most requests that wait for a worker"},

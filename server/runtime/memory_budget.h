@@ -36,6 +36,8 @@ class Reservation {
   // For the working memory of a request that was admitted.
   void Grow(uint64_t bytes);
   void ShrinkTo(uint64_t bytes);
+  // Grows or shrinks, as when a request comes to hold only its response.
+  void Resize(uint64_t bytes) { bytes > size_ ? Grow(bytes - size_) : ShrinkTo(bytes); }
   uint64_t size() const { return size_; }
 
  private:

@@ -1,6 +1,7 @@
 #include "server/runtime/worker_pool.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -67,6 +68,12 @@ void WorkerPool::Work() {
     lock.lock();
     if (--running_ == 0 && queue_.empty()) idle_.notify_all();
   }
+}
+
+uint32_t UsableCores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores)
+                                                         : std::thread::hardware_concurrency();
 }
 
 }  // namespace gpusym::server

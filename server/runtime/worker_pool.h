@@ -48,4 +48,7 @@ class WorkerPool {
   std::vector<std::jthread> threads_;
 };
 
+// The cores that this process may run on.
+uint32_t UsableCores();
+
 }  // namespace gpusym::server

@@ -1,0 +1,127 @@
+#include "server/api/api.h"
+
+#include "server/api/page.h"
+#include "symbolizer/base/text.h"
+
+namespace gpusym::server {
+namespace {
+
+// The engine's memory is charged by estimate, as a multiple of the decompressed input that it has read.
+// Output that has a part for every stack takes much more than a flame graph of bounded size.
+uint64_t MemoryPerInputByte(const v1::Options& options) {
+  constexpr uint32_t kFewNodes = 200'000;
+  const bool every_node =
+      options.has_max_nodes() && (options.max_nodes() == 0 || options.max_nodes() > kFewNodes);
+  if (every_node || options.format() == "folded") return 16;
+  return options.format() == "pprof" ? 4 : 2;
+}
+
+// `noun` names the inputs in errors: "profile", or "profile 2" among several.
+std::vector<Input> ChargedInputs(Files files, const std::vector<std::string>& fetched, std::string_view noun,
+                                 const v1::Options& options, Reservation& memory) {
+  files.insert(files.end(), fetched.begin(), fetched.end());
+  if (files.empty()) BadInput("the {} is empty: send the file's bytes", noun);
+  std::vector<Input> inputs;
+  inputs.reserve(files.size());
+  const uint64_t factor = MemoryPerInputByte(options);
+  for (const std::string_view bytes : files) {
+    inputs.push_back(
+        {.name = files.size() == 1 ? std::string(noun) : fmt::format("{} {}", noun, inputs.size() + 1),
+         .bytes = bytes,
+         .on_read = [&memory, factor](size_t read) { memory.Grow(read * factor); }});
+  }
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<std::string> Api::Fetch(const v1::Options& options, Reservation& memory) const {
+  if (options.query().empty() && options.from().empty() && options.to().empty() && options.window().empty()) {
+    return {};
+  }
+  std::vector<std::string> files = extension_.Fetch(options, memory);
+  if (files.empty()) Fail(ErrorKind::kNotFound, "no profile matches the query and its time range");
+  return files;
+}
+
+v1::LookupResponse Api::Lookup(const v1::LookupRequest& request) const {
+  if (request.names().empty())
+    Fail(ErrorKind::kBadUsage, "give at least one name, such as LDG or long_scoreboard");
+  if (std::cmp_greater(request.names_size(), services_.config.max_lookup_names)) {
+    Fail(ErrorKind::kTooLarge, "{} names exceed the limit of {} (--max-lookup-names)", request.names_size(),
+         services_.config.max_lookup_names);
+  }
+  return services_.engine.Lookup(request);
+}
+
+v1::AnnotateResponse Api::Annotate(const Files& files, const v1::Options& options,
+                                   Reservation& memory) const {
+  const std::vector<std::string> fetched = Fetch(options, memory);
+  return services_.engine.Annotate(ChargedInputs(files, fetched, "profile", options, memory), options);
+}
+
+v1::ReportResponse Api::Report(const Files& files, const v1::Options& options, Reservation& memory) const {
+  const std::vector<std::string> fetched = Fetch(options, memory);
+  return services_.engine.Report(ChargedInputs(files, fetched, "profile", options, memory), options);
+}
+
+v1::DiffResponse Api::Diff(const Files& base, const Files& next, const v1::Options& options,
+                           Reservation& memory) const {
+  const std::vector<std::string> fetched = Fetch(options, memory);
+  const std::vector<std::string> none;
+  const bool fetched_base = base.empty() && !next.empty();
+  const auto base_inputs =
+      ChargedInputs(base, fetched_base ? fetched : none, "base profile", options, memory);
+  const auto next_inputs = ChargedInputs(next, fetched_base ? none : fetched, "new profile", options, memory);
+  return services_.engine.Diff(base_inputs, next_inputs, options);
+}
+
+v1::SimulateResponse Api::Simulate(const Files& files, const v1::Options& options,
+                                   Reservation& memory) const {
+  const std::vector<std::string> fetched = Fetch(options, memory);
+  const std::vector<Input> inputs = ChargedInputs(files, fetched, "input", options, memory);
+  if (inputs.size() > 2 || fetched.size() > 1) {
+    Fail(ErrorKind::kBadUsage, "simulate takes one input and at most one profile, not {} files",
+         inputs.size());
+  }
+  return services_.engine.Simulate(inputs[0], inputs.size() == 2 ? &inputs[1] : nullptr, options);
+}
+
+v1::UploadBinaryResponse Api::AddBinary(std::string_view bytes, std::string_view build_id,
+                                        Reservation& memory) const {
+  if (bytes.empty()) BadInput("the binary is empty: send a cubin, a fat binary or a host file");
+  memory.Grow(bytes.size());  // The store unpacks or copies it.
+  return services_.engine.AddBinary(bytes, build_id);
+}
+
+v1::GetCapabilitiesResponse Api::Capabilities() const {
+  v1::GetCapabilitiesResponse capabilities;
+  capabilities.set_version(std::string(Version()));
+  capabilities.set_example(!ExampleProfile().empty());
+  *capabilities.mutable_models() = services_.engine.ListGpus().models();
+  capabilities.set_gpu(services_.engine.config().gpu);
+  capabilities.set_max_input_bytes(input_limit().bytes);
+  capabilities.set_max_binary_bytes(binary_limit().bytes);
+  extension_.Describe(capabilities);
+  return capabilities;
+}
+
+std::string NothingFound(const v1::LookupResponse& response) {
+  if (!response.annotations().empty() || response.unknown().empty()) return {};
+  const v1::UnknownName& first = response.unknown(0);
+  std::string message =
+      fmt::format("\"{}\" is not a known instruction or stall reason", Shortened(first.name(), 80));
+  if (response.unknown_size() > 1) message += ", nor is any other name given";
+  const std::vector<std::string> suggestions(first.suggestions().begin(), first.suggestions().end());
+  if (!suggestions.empty())
+    message += fmt::format("; did you mean {}?", Listed(suggestions, suggestions.size()));
+  return message;
+}
+
+Files FilesOf(const std::string& first, const google::protobuf::RepeatedPtrField<std::string>& more) {
+  Files files(more.begin(), more.end());
+  if (!first.empty()) files.insert(files.begin(), first);
+  return files;
+}
+
+}  // namespace gpusym::server

@@ -1,0 +1,154 @@
+#include "server/api/routes.h"
+#include "symbolizer/base/compression.h"
+#include "symbolizer/base/proto_json.h"
+#include "symbolizer/base/text.h"
+
+namespace gpusym::server {
+namespace {
+
+uint64_t CountParameter(std::string_view name, std::string_view value) {
+  const std::optional<uint64_t> count = ParseNumber<uint64_t>(value);
+  if (!count) Fail(ErrorKind::kBadUsage, "{} is a whole number, not \"{}\"", name, Shortened(value, 40));
+  return *count;
+}
+
+// The engine undoes one layer of compression as it reads, in little memory, so a Content-Encoding is
+// undone here only if another layer is inside it.
+bool IsCompressedTwice(std::string_view body) {
+  const std::unique_ptr<Decompressor> outer = Decompressor::For(body);
+  std::array<char, 16> head{};
+  return outer != nullptr && Decompressor::For({head.data(), outer->Read(head)}) != nullptr;
+}
+
+bool HasParts(const HttpRequest& request) {
+  return std::ranges::any_of(request.parameters,
+                             [](const auto& parameter) { return parameter.first == "part"; });
+}
+
+// The body as one file, or as the files whose sizes the `part` parameters give.
+Files BodyFiles(const Api& api, HttpRequest& request) {
+  if (!HasParts(request)) {
+    if (!request.Header("content-encoding").empty() && IsCompressedTwice(request.body)) {
+      DecodeBody(request, api.input_limit());
+    }
+    return FilesOf(request.body);
+  }
+  DecodeBody(request, api.input_limit());
+  Files files;
+  std::string_view rest = request.body;
+  for (const auto& [name, value] : request.parameters) {
+    if (name != "part") continue;
+    const uint64_t size = CountParameter(name, value);
+    if (size > rest.size())
+      BadInput("the parts add up to more than the body's {} bytes", request.body.size());
+    files.push_back(rest.substr(0, size));
+    rest.remove_prefix(size);
+  }
+  if (!rest.empty()) BadInput("the parts add up to less than the body's {} bytes", request.body.size());
+  return files;
+}
+
+// A document has no place for warnings, so they go in headers, as many as a proxy's buffer takes.
+template <typename Response>
+HttpResponse JsonOrDocument(Response result, const v1::Options& options) {
+  if (options.format().empty() || options.format() == "json") return JsonResponse(result);
+  HttpResponse response{.content_type = std::string(ContentType(options.format())),
+                        .body = std::move(*result.mutable_document())};
+  for (int i = 0; i < std::min(result.warnings_size(), 5); ++i) {
+    response.headers.emplace_back("Gpusym-Warning", Shortened(result.warnings(i), 400));
+  }
+  return response;
+}
+
+HttpResponse AnswerDiff(const Api& api, HttpRequest& request) {
+  v1::DiffRequest diff;
+  Files base;
+  Files next;
+  if (HasParts(request)) {
+    next = BodyFiles(api, request);
+    const std::string_view given = request.Parameter("base_parts");
+    const uint64_t count = given.empty() ? 1 : CountParameter("base_parts", given);
+    if (count > next.size())
+      Fail(ErrorKind::kBadUsage, "base_parts is {}, but there are {} parts", count, next.size());
+    base.assign(next.begin(), next.begin() + static_cast<ptrdiff_t>(count));
+    next.erase(next.begin(), next.begin() + static_cast<ptrdiff_t>(count));
+  } else {
+    DecodeBody(request, api.input_limit());
+    request.memory->Grow(3 * request.body.size());  // The parser's copies, and the decoded files.
+    FromJson(request.body, diff);
+    base = FilesOf(diff.base(), diff.more_base());
+    next = FilesOf(diff.next(), diff.more_next());
+  }
+  SetFromQuery(request, *diff.mutable_options());
+  return JsonOrDocument(api.Diff(base, next, diff.options(), *request.memory), diff.options());
+}
+
+Route PostRoute(const Api& api, std::string path, std::string summary,
+                const std::vector<std::string_view>& formats) {
+  Route route{
+      .method = "POST",
+      .path = std::move(path),
+      .summary = std::move(summary),
+      .pool = &api.services().workers,
+      .max_body = api.input_limit(),
+      .parameters = {{"part", "For several files, one after another in the body: the size of each.", true}},
+      .query_message = v1::Options::descriptor()};
+  for (const std::string_view format : formats) route.response_types.emplace_back(ContentType(format));
+  return route;
+}
+
+template <typename Response>
+Route WithHandler(Route route, const Api& api,
+                  Response (Api::*method)(const Files&, const v1::Options&, Reservation&) const) {
+  route.response_message = Response::descriptor();
+  route.handle = [&api, method](HttpRequest& request) {
+    v1::Options options;
+    SetFromQuery(request, options);
+    return JsonOrDocument((api.*method)(BodyFiles(api, request), options, *request.memory), options);
+  };
+  return route;
+}
+
+Route DiffRoute(const Api& api) {
+  Route route = PostRoute(api, "/v1/diff", "Compare two profiles", {"text", "markdown", "html"});
+  route.handle = [&api](HttpRequest& request) { return AnswerDiff(api, request); };
+  route.parameters.push_back({"base_parts", "With `part`: how many of the files are the base. Unset: 1."});
+  route.request_message = v1::DiffRequest::descriptor();
+  route.response_message = v1::DiffResponse::descriptor();
+  return route;
+}
+
+Route BinariesRoute(const Api& api) {
+  const auto store = [&api](HttpRequest& request) {
+    DecodeBody(request, api.binary_limit());
+    return JsonResponse(api.AddBinary(request.body, request.Parameter("build_id"), *request.memory));
+  };
+  return {.method = "POST",
+          .path = "/v1/binaries",
+          .summary = "Store a cubin, a fat binary or a host file, for later profiles",
+          .handle = store,
+          .pool = &api.services().workers,
+          .max_body = api.binary_limit(),
+          .parameters = {{"build_id", "Needed for a stripped cubin, whose hash is not its build ID."}},
+          .response_message = v1::UploadBinaryResponse::descriptor()};
+}
+
+}  // namespace
+
+std::vector<Route> ProfileRoutes(const Api& api) {
+  return {
+      WithHandler(PostRoute(api, "/v1/annotate", "Turn a profile into an annotated flame graph",
+                            {"pprof", "folded", "html", "text"}),
+                  api, &Api::Annotate),
+      WithHandler(
+          PostRoute(api, "/v1/report", "Find what slows each kernel down", {"text", "markdown", "html"}), api,
+          &Api::Report),
+      WithHandler(PostRoute(api, "/v1/simulate", "Simulate a trace, a binary or a profile's kernels",
+                            {"text", "pprof"}),
+                  api, &Api::Simulate),
+      DiffRoute(api),
+      BinariesRoute(api),
+  };
+}
+
+}  // namespace gpusym::server

@@ -1,0 +1,56 @@
+#include "server/serve/process.h"
+
+#include <malloc.h>
+#include <semaphore.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <ctime>
+#include <fstream>
+
+namespace gpusym::server {
+namespace {
+
+sem_t stop_requested;
+
+}  // namespace
+
+void PrepareProcess() {
+  // By default glibc learns to keep blocks of up to 32 MiB, in each thread's arena, and memory that the
+  // budget counts as free would stay resident.
+  mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  mallopt(M_TRIM_THRESHOLD, 4 << 20);
+  if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &files);
+  }
+  std::signal(SIGPIPE, SIG_IGN);
+}
+
+void CatchStopSignals() {
+  sem_init(&stop_requested, 0, 0);
+  struct sigaction action{};
+  action.sa_handler = [](int) { sem_post(&stop_requested); };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  sigaction(SIGTERM, &action, nullptr);
+  sigaction(SIGINT, &action, nullptr);
+}
+
+void WaitForStopSignal() {
+  while (sem_wait(&stop_requested) != 0) {
+  }
+}
+
+void WatchProcess(Metrics& metrics) {
+  metrics.Gauge("process_start_time_seconds", "When the process started, in seconds since 1970.")
+      .SetToCurrentTime();
+  metrics.Watch("process_resident_memory_bytes", "Resident memory.", [] {
+    double virtual_pages = 0;
+    double resident_pages = 0;
+    std::ifstream("/proc/self/statm") >> virtual_pages >> resident_pages;
+    return resident_pages * static_cast<double>(sysconf(_SC_PAGESIZE));
+  });
+}
+
+}  // namespace gpusym::server
