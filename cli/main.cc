@@ -1,6 +1,64 @@
 #include <cstdio>
 
-int main() {
-  std::fputs("gpusym: no commands yet\n", stderr);
-  return 2;
+#include "cli/command.h"
+#include "symbolizer/base/text.h"
+
+namespace gpusym::cli {
+namespace {
+
+constexpr int kExitBadInput = 1;
+constexpr int kExitBadUsage = 2;
+
+int Complain(std::string_view message, int status) {
+  std::fputs(fmt::format("gpusym: {}\n", Printable(message)).c_str(), stderr);
+  return status;
+}
+
+int RunCommandLine(int argc, char** argv) {
+  CLI::App app("Explains GPU profiles: which kernel, line and instruction waits, for what, and what to try.",
+               "gpusym");
+  app.set_version_flag("--version", fmt::format("gpusym {}", Version()));
+  app.get_formatter()->column_width(36);
+  app.require_subcommand(0, 1);
+  const std::vector<Command> commands = {
+      AddAnnotateCommand(app), AddReportCommand(app),   AddDiffCommand(app),
+      AddLookupCommand(app),   AddSimulateCommand(app),
+  };
+  app.footer(R"(Examples:
+  gpusym report gpu.pb.gz --binary build/
+  gpusym annotate gpu.pb.gz -o gpu.html
+  gpusym lookup long_scoreboard
+
+`gpusym COMMAND --help` lists a command's options. Exit status: 0 done, 1 bad input, 2 bad usage.)");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
+  } catch (const CLI::ParseError& error) {
+    const std::string command =
+        app.get_subcommands().empty() ? "" : app.get_subcommands()[0]->get_name() + " ";
+    return Complain(fmt::format("{} (see `gpusym {}--help`)", error.what(), command), kExitBadUsage);
+  }
+  for (const Command& command : commands) {
+    if (command.app->parsed()) return command.run();
+  }
+  std::fputs(app.help().c_str(), stderr);
+  return kExitBadUsage;
+}
+
+}  // namespace
+}  // namespace gpusym::cli
+
+int main(int argc, char** argv) {
+  using namespace gpusym::cli;
+  try {
+    return RunCommandLine(argc, argv);
+  } catch (const gpusym::Error& error) {
+    return Complain(error.what(),
+                    error.kind() == gpusym::ErrorKind::kBadUsage ? kExitBadUsage : kExitBadInput);
+  } catch (const std::bad_alloc&) {
+    return Complain("out of memory", kExitBadInput);
+  } catch (const std::exception& error) {
+    return Complain(error.what(), kExitBadInput);
+  }
 }

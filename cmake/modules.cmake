@@ -16,6 +16,8 @@ function(gpusym_add_folders target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wno-missing-field-initializers
     $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage -Wno-restrict> $<$<BOOL:${GPUSYM_WERROR}>:-Werror>)
+  # Clang reports a deprecated call inside libstdc++ 12's own stable_sort.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 endfunction()
 
 # Generates C++ for .proto files, named relative to proto/, and adds it to a target.

@@ -5,6 +5,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace gpusym {
 namespace {
@@ -85,6 +86,22 @@ std::string Shortened(std::string_view bytes, size_t width) {
   size_t end = std::max<size_t>(width, 3) - 3;
   while (end > 0 && (text[end] & 0xc0) == 0x80) --end;
   return text.substr(0, end) + "...";
+}
+
+std::string Wrapped(std::string_view text, std::string_view prefix, size_t indent) {
+  constexpr size_t kColumns = 100;
+  std::string lines(prefix);
+  size_t line_start = 0;
+  std::string_view space;
+  for (const std::string_view word : SplitWords(text)) {
+    if (!space.empty() && lines.size() - line_start + 1 + word.size() > kColumns) {
+      line_start = lines.size() + 1;
+      lines.append("\n").append(indent, ' ');
+      space = "";
+    }
+    lines.append(std::exchange(space, " ")).append(Printable(word));
+  }
+  return lines + "\n";
 }
 
 std::string Grouped(int64_t number) {

@@ -34,6 +34,8 @@ std::string ValidUtf8(std::string_view bytes);
 std::string Printable(std::string_view bytes);
 // Printable, and cut with "..." to at most `width` bytes.
 std::string Shortened(std::string_view bytes, size_t width);
+// Printable lines of at most 100 columns where words allow: the first after `prefix`, the rest indented.
+std::string Wrapped(std::string_view text, std::string_view prefix, size_t indent);
 // 1234567 -> "1,234,567"
 std::string Grouped(int64_t number);
 // "a, b, c and 4 more", each Shortened.

@@ -57,6 +57,9 @@ class Engine {
   std::vector<Profile> Read(Inputs inputs, const v1::Options& options, Warnings& warnings) const;
   // Merges, symbolizes, annotates, filters and traces stalls to their causes.
   GpuProfile Resolve(std::vector<Profile> profiles, const v1::Options& options, Warnings& warnings) const;
+  v1::AnnotateResponse Annotate(GpuProfile gpu, const v1::Options& options, Warnings& warnings) const;
+  // The offline page, with the report and the flame graph in both views.
+  std::string Page(const GpuProfile& gpu, const v1::Options& options, Warnings& warnings) const;
 
   const EngineConfig& config() const { return config_; }
   BinaryStore& binaries() const { return *binaries_; }

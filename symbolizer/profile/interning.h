@@ -58,6 +58,8 @@ class InternTable {
     return static_cast<Id>(id);
   }
   const T& operator[](Id id) const { return values_[Index(id)]; }
+  // For fields that are no part of the key.
+  T& Adjust(Id id) { return values_[Index(id)]; }
   size_t size() const { return values_.size(); }
   Id next_id() const { return static_cast<Id>(values_.size()); }
 

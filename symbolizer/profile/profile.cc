@@ -39,6 +39,12 @@ size_t Profile::DefaultColumn() const {
   return default_sample_type == StringId{} ? last : FindColumn(strings[default_sample_type]).value_or(last);
 }
 
+int64_t Profile::Total(size_t column) const {
+  int64_t total = 0;
+  for (size_t sample = 0; sample < samples.size(); ++sample) total += Values(sample)[column];
+  return total;
+}
+
 size_t Profile::AddColumn(ValueType type) {
   const size_t width = sample_types.size();
   std::vector<int64_t> wider(samples.size() * (width + 1));

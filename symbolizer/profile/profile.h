@@ -148,6 +148,7 @@ struct Profile {
   std::optional<size_t> FindColumn(std::string_view type) const;
   // The declared default, else the last.
   size_t DefaultColumn() const;
+  int64_t Total(size_t column) const;
   // Appends a column of zeros.
   size_t AddColumn(ValueType type);
   // Adds up samples with equal stack and labels, drops those that are all zero, and orders by stack.

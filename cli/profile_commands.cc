@@ -1,0 +1,145 @@
+// The commands that take profiles and print one result: annotate, report, diff and simulate.
+#include "cli/command.h"
+#include "cli/files.h"
+#include "symbolizer/analyse/diff.h"
+#include "symbolizer/base/text.h"
+
+namespace gpusym::cli {
+namespace {
+
+struct ProfileArguments {
+  std::vector<std::string> paths;
+  EngineConfig config;
+  v1::Options options;
+  Output output;
+
+  void AddFlags(CLI::App& app, std::vector<std::string> formats) {
+    output.AddFlags(app, std::move(formats));
+    AddProfileFlags(app, options);
+    AddEngineFlags(app, config);
+  }
+};
+
+std::vector<std::string> Joined(std::vector<std::string> first, const std::vector<std::string>& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+}  // namespace
+
+Command AddAnnotateCommand(CLI::App& parent) {
+  CLI::App& app = *parent.add_subcommand("annotate", "Turn profiles into an annotated flame graph");
+  const auto arguments = std::make_shared<ProfileArguments>();
+  app.add_option("INPUT", arguments->paths, "Profiles or traces, merged; - is standard input")
+      ->required()
+      ->type_name("");
+  arguments->AddFlags(app, {"json", "pprof", "folded", "html", "text"});
+  app.footer(R"(Examples:
+  gpusym annotate gpu.pb.gz --gpu h100                       a summary on a terminal, JSON in a pipe
+  gpusym annotate gpu.pb.gz --binary build/ -o gpu.html      a page that works offline
+  gpusym annotate a.pb.gz b.pb.gz -o merged.pb.gz            pprof with opcodes and stalls as frames)");
+  return {&app, [arguments] {
+            auto& [paths, config, options, output] = *arguments;
+            options.set_format(output.Format("json", paths));
+            const InputFiles files(paths, config.limits);
+            output.Write(MakeEngine(config)->Annotate(files.inputs(), options));
+            if (output.is_terminal() && options.format() == "text") {
+              PrintResult(
+                  "\nNext: `gpusym report` says what to try, and `-o FILE.html` writes the flame graph.\n");
+            }
+            return 0;
+          }};
+}
+
+Command AddReportCommand(CLI::App& parent) {
+  CLI::App& app = *parent.add_subcommand("report", "Say what each kernel waits for, where, and what to try");
+  const auto arguments = std::make_shared<ProfileArguments>();
+  app.add_option("INPUT", arguments->paths, "PC-sample and kernel-time profiles, merged; - is standard input")
+      ->required()
+      ->type_name("");
+  arguments->AddFlags(app, {"text", "markdown", "json", "html"});
+  app.footer(R"(Examples:
+  gpusym report gpu.pb.gz                                    from the labels alone
+  gpusym report gpu.pb.gz --binary build/ --source-dir src/  with causes and source lines
+  gpusym report gpu.pb.gz --kernel gemm -o review.md)");
+  return {&app, [arguments] {
+            auto& [paths, config, options, output] = *arguments;
+            options.set_format(output.Format("text", paths));
+            const InputFiles files(paths, config.limits);
+            output.Write(MakeEngine(config)->Report(files.inputs(), options));
+            return 0;
+          }};
+}
+
+Command AddDiffCommand(CLI::App& parent) {
+  struct Arguments : ProfileArguments {
+    std::string base, next;
+    std::vector<std::string> more_base, more_next;
+    std::optional<double> threshold;
+  };
+  CLI::App& app = *parent.add_subcommand("diff", "Compare two profiles by kernel, cause and line");
+  const auto arguments = std::make_shared<Arguments>();
+  app.add_option("BASE", arguments->base, "The profile before the change")->required()->type_name("");
+  app.add_option("NEW", arguments->next, "The profile after it")->required()->type_name("");
+  app.add_option("--base", arguments->more_base, "Merge with BASE, such as its kernel-time profile")
+      ->allow_extra_args(false)
+      ->type_name("FILE");
+  app.add_option("--new", arguments->more_next, "Merge with NEW")->allow_extra_args(false)->type_name("FILE");
+  app.add_option("--threshold", arguments->threshold,
+                 "Exit with 1 if a kernel got worse by more than this, beyond noise")
+      ->check(CLI::NonNegativeNumber.description(""))
+      ->type_name("PERCENT");
+  arguments->AddFlags(app, {"text", "markdown", "json", "html"});
+  app.footer(R"(Examples:
+  gpusym diff old.pb.gz new.pb.gz -o diff.html
+  gpusym diff old.pb.gz new.pb.gz --base old-times.pb.gz --new new-times.pb.gz --threshold 5)");
+  return {&app, [arguments] {
+            Arguments& a = *arguments;
+            const std::vector<std::string> paths =
+                Joined(Joined({a.base}, a.more_base), Joined({a.next}, a.more_next));
+            a.options.set_format(a.output.Format("text", paths));
+            const InputFiles files(paths, a.config.limits);
+            const size_t base_count = 1 + a.more_base.size();
+            const v1::DiffResponse diff = MakeEngine(a.config)->Diff(
+                files.inputs().first(base_count), files.inputs().subspan(base_count), a.options);
+            a.output.Write(diff);
+            const std::vector<std::string> regressions =
+                a.threshold ? Regressions(diff, *a.threshold) : std::vector<std::string>();
+            for (const std::string& regression : regressions)
+              fmt::print(stderr, "regression: {}\n", regression);
+            return regressions.empty() ? 0 : 1;
+          }};
+}
+
+Command AddSimulateCommand(CLI::App& parent) {
+  struct Arguments : ProfileArguments {
+    std::string input, profile;
+  };
+  CLI::App& app = *parent.add_subcommand("simulate", "Simulate the warp scheduler on a trace or a cubin");
+  const auto arguments = std::make_shared<Arguments>();
+  app.add_option("INPUT", arguments->input,
+                 "An Accel-Sim trace, kernel list or trace folder; a GPU binary; or a profile, with --binary")
+      ->required()
+      ->type_name("");
+  app.add_option("--profile", arguments->profile,
+                 "Simulate this profile's kernels, with its block frequencies")
+      ->type_name("FILE");
+  arguments->AddFlags(app, {"text", "json", "pprof"});
+  app.footer(R"(Examples:
+  gpusym simulate kernels.cubin --kernel gemm --warps 8
+  gpusym simulate kernels.cubin --profile gpu.pb.gz
+  gpusym simulate traces/kernelslist.g -o simulated.pb.gz)");
+  return {&app, [arguments] {
+            Arguments& a = *arguments;
+            std::vector<std::string> paths = {a.input};
+            if (!a.profile.empty()) paths.push_back(a.profile);
+            a.options.set_format(a.output.Format("text", paths));
+            const InputFiles files(paths, a.config.limits);
+            const Inputs inputs = files.inputs();
+            a.output.Write(MakeEngine(a.config)->Simulate(inputs[0], inputs.size() > 1 ? &inputs[1] : nullptr,
+                                                          a.options));
+            return 0;
+          }};
+}
+
+}  // namespace gpusym::cli

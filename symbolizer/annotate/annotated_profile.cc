@@ -1,0 +1,175 @@
+#include "symbolizer/annotate/annotated_profile.h"
+
+#include <algorithm>
+
+#include "symbolizer/annotate/label_frames.h"
+#include "symbolizer/annotate/sample_labels.h"
+#include "symbolizer/base/text.h"
+
+namespace gpusym {
+namespace {
+
+// What a site adds to its samples' labels.
+struct AddedLabels {
+  const Vendor* vendor = nullptr;
+  const Gpu* gpu = nullptr;
+  StringId label{};
+  StringId text{};
+  AnnotationId annotation{};
+  std::optional<uint64_t> pc;
+  auto key() const { return std::tuple(vendor, gpu, label, text, annotation, pc); }
+};
+enum class AddedLabelsId : uint32_t {};
+
+class ProfileAnnotator {
+ public:
+  ProfileAnnotator(GpuProfile& gpu, PprofLayout layout)
+      : gpu_(gpu), profile_(gpu.profile), for_parca_(layout == PprofLayout::kParca) {}
+
+  void Run() {
+    profile_.default_sample_type = profile_.sample_types[gpu_.column].type;
+    if (gpu_.sites.size() == 1) return;
+    // A mapping that claims its functions keeps other tools from symbolizing these frames.
+    own_mapping_ =
+        profile_.mappings.Intern({.file = profile_.strings.Intern("[gpusym]"), .has_functions = true});
+    for (const Reason& reason : gpu_.reasons)
+      stall_frames_.Add(OwnFrame(reason.short_name, reason.name, kStallFrameFile));
+
+    Row last;
+    StackId instruction{};
+    for (size_t index = 0; index < gpu_.rows.size(); ++index) {
+      const Row& row = gpu_.rows[index];
+      if (row.site == SiteId{}) continue;
+      const SiteFrames& site = FramesOf(row.site);
+      if (row.site != last.site || row.callers != last.callers) {
+        instruction = row.callers;
+        for (const LocationId frame : {site.source, site.line, site.instruction}) {
+          if (frame != LocationId{}) instruction = profile_.Push(instruction, frame);
+        }
+        last = row;
+      }
+      Sample& sample = profile_.samples[index];
+      sample.stack =
+          row.reason == ReasonId{} ? instruction : profile_.Push(instruction, stall_frames_[row.reason]);
+      LabelSetId& labels = label_sets_[{sample.labels, site.labels}];
+      if (labels == LabelSetId{})
+        labels = Relabel(sample.labels, added_[site.labels], gpu_.reasons[row.reason]);
+      sample.labels = labels;
+    }
+    // Without binaries, distinct samples stay distinct.
+    if (!gpu_.site_of_instruction.empty()) profile_.Coalesce();
+  }
+
+ private:
+  struct SiteFrames {
+    LocationId source{}, line{}, instruction{};
+    AddedLabelsId labels{};
+  };
+
+  LocationId OwnFrame(std::string_view name, std::string_view label, std::string_view file) {
+    StringTable& strings = profile_.strings;
+    const FunctionId function =
+        profile_.functions.Intern({strings.Intern(name), strings.Intern(label), strings.Intern(file)});
+    return profile_.locations.Intern({.mapping = own_mapping_, .lines = {{function}}});
+  }
+
+  const SiteFrames& FramesOf(SiteId id) {
+    SiteFrames& frames = site_frames_[id];
+    if (frames.source != LocationId{}) return frames;
+    const Site& site = gpu_.sites[id];
+    const Kernel& kernel = gpu_.kernels[site.kernel];
+    const std::optional<uint64_t> kept_pc = for_parca_ ? site.pc : std::nullopt;
+    frames.source = NamedLocation(site.location);
+    frames.labels =
+        added_.Intern({kernel.vendor, kernel.gpu, site.label, site.text, site.annotation, kept_pc});
+
+    const Line innermost = profile_.locations[site.location].lines[0];
+    if (for_parca_ && innermost.line != 0) {
+      const std::string line = fmt::format(
+          "{}:{}", BaseName(gpu_.Text(profile_.functions[innermost.function].file)), innermost.line);
+      frames.line = OwnFrame(line, line, kLineFrameFile);
+    }
+    const std::string_view label = gpu_.Text(site.label);
+    if (kept_pc) {
+      const std::string_view name = label.empty() ? kUnknownOpcode : label;
+      frames.instruction = OwnFrame(name, name, fmt::format("{} +{:#x}", kInstructionFrameFile, *kept_pc));
+    } else if (!label.empty()) {
+      LocationId& frame = instruction_frames_[site.label];
+      if (frame == LocationId{}) frame = OwnFrame(label, label, kInstructionFrameFile);
+      frames.instruction = frame;
+    }
+    return frames;
+  }
+
+  // pprof strips the arguments from a name that it has to demangle itself, and Parca shows an empty one.
+  LocationId NamedLocation(LocationId id) {
+    Location location = profile_.locations[id];
+    for (Line& line : location.lines) {
+      FunctionId& named = named_functions_[line.function];
+      if (named == FunctionId{}) {
+        Function function = profile_.functions[line.function];
+        if (function.system_name == StringId{}) function.system_name = function.name;
+        function.name = profile_.strings.Intern(profile_.DisplayName(line.function));
+        named = profile_.functions.Intern(function);
+      }
+      line.function = named;
+    }
+    if (location.mapping != MappingId{}) {
+      Mapping& mapping = profile_.mappings.Adjust(location.mapping);
+      mapping.has_functions = true;
+      if (location.lines[0].line != 0)
+        mapping.has_filenames = mapping.has_line_numbers = mapping.has_inline_frames = true;
+    }
+    return profile_.locations.Intern(location);
+  }
+
+  LabelSetId Relabel(LabelSetId input, const AddedLabels& added, const Reason& reason) {
+    LabelSet set;
+    for (const Label& label : profile_.label_sets[input].labels) {
+      if (!gpu_.Text(label.key).starts_with(kOwnLabelPrefix)) set.labels.push_back(label);
+    }
+    if (added.label != StringId{}) SetLabel(profile_, set, added.vendor->instruction_label(), added.label);
+    if (!reason.name.empty())
+      SetLabel(profile_, set, added.vendor->stall_label(), profile_.strings.Intern(reason.name));
+
+    const auto add = [&](std::string_view key, std::string_view text) {
+      if (!text.empty()) set.labels.push_back(profile_.MakeLabel(key, text));
+    };
+    const v1::Annotation& annotation = gpu_.annotations[added.annotation];
+    const v1::Latency& latency = annotation.timing().latency();
+    if (added.gpu != nullptr) add(kGpuLabel, added.gpu->name);
+    if (added.text != added.label) add(kInstructionTextLabel, gpu_.Text(added.text));
+    if (added.pc) add("gpusym_pc", fmt::format("{:#x}", *added.pc));
+    add("gpusym_unit", annotation.timing().unit());
+    if (latency.max() != 0) {
+      add("gpusym_latency", latency.min() == latency.max()
+                                ? fmt::format("{} cycles", latency.max())
+                                : fmt::format("{}-{} cycles", latency.min(), latency.max()));
+    }
+    add("gpusym_link", annotation.source_url());
+    add("gpusym_stall_link", gpu_.annotations[reason.annotation].source_url());
+    return profile_.label_sets.Intern(set);
+  }
+
+  GpuProfile& gpu_;
+  Profile& profile_;
+  const bool for_parca_;
+  MappingId own_mapping_{};
+  IdVector<ReasonId, LocationId> stall_frames_;
+  IdVector<SiteId, SiteFrames> site_frames_ = IdVector<SiteId, SiteFrames>(gpu_.sites.size());
+  IdVector<FunctionId, FunctionId> named_functions_ =
+      IdVector<FunctionId, FunctionId>(profile_.functions.size());
+  absl::flat_hash_map<StringId, LocationId> instruction_frames_;
+  InternTable<AddedLabelsId, AddedLabels> added_;
+  absl::flat_hash_map<std::pair<LabelSetId, AddedLabelsId>, LabelSetId> label_sets_;
+};
+
+}  // namespace
+
+Profile AnnotatedProfile(GpuProfile gpu, PprofLayout layout) {
+  gpu.cells = {};
+  ProfileAnnotator(gpu, layout).Run();
+  return std::move(gpu.profile);
+}
+
+}  // namespace gpusym

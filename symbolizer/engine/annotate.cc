@@ -1,0 +1,89 @@
+#include "symbolizer/analyse/report.h"
+#include "symbolizer/annotate/annotated_profile.h"
+#include "symbolizer/engine/engine.h"
+#include "symbolizer/engine/responses.h"
+#include "symbolizer/flame/flame_graph.h"
+#include "symbolizer/formats/pprof.h"
+#include "symbolizer/render/html.h"
+#include "symbolizer/render/profile_summary.h"
+#include "symbolizer/simulator/explain.h"
+
+namespace gpusym {
+namespace {
+
+// Predictions, with no fitting, for the hot loops of the heaviest kernels whose code is at hand.
+void AddLoopSimulations(const GpuProfile& gpu, SimulationOptions options, v1::AnnotateResponse& response,
+                        Warnings& warnings) {
+  constexpr size_t kMostKernels = 3;
+  std::vector<std::pair<int64_t, KernelId>> kernels;
+  for (KernelId id{1}; id < gpu.kernels.next_id(); id = Next(id)) {
+    if (!gpu.kernels[id].has_code()) continue;
+    int64_t total = 0;
+    for (const Cell& cell : gpu.cells[id]) total += cell.total;
+    if (total > 0) kernels.emplace_back(total, id);
+  }
+  std::ranges::sort(kernels, std::greater());
+  kernels.resize(std::min(kernels.size(), kMostKernels));
+  options.fit = false;
+  options.kernels_in_request = kernels.size();
+  for (const auto& [total, id] : kernels) {
+    if (auto simulation = ExplainKernel(gpu, id, options, warnings))
+      *response.add_simulations() = *std::move(simulation);
+  }
+}
+
+std::string SimulationSummary(const v1::AnnotateResponse& response) {
+  std::string text;
+  for (const v1::KernelSimulation& simulation : response.simulations()) {
+    text += fmt::format("\n{}\n", Shortened(simulation.predicted().name(), 100));
+    for (const std::string& line : SimulationLines(simulation)) text += Wrapped(line, "  ", 4);
+  }
+  return text;
+}
+
+}  // namespace
+
+v1::AnnotateResponse Engine::Annotate(Inputs inputs, const v1::Options& options) const {
+  CheckedFormat(options, {"json", "pprof", "folded", "html", "text"});
+  Warnings warnings;
+  GpuProfile gpu = Resolve(Read(inputs, options, warnings), options, warnings);
+  return Annotate(std::move(gpu), options, warnings);
+}
+
+v1::AnnotateResponse Engine::Annotate(GpuProfile gpu, const v1::Options& options, Warnings& warnings) const {
+  const std::string_view format = options.format();
+  v1::AnnotateResponse response;
+  if (format == "pprof") {
+    if (options.view() == "cause" || options.invert() || options.group_by_size() > 0) {
+      warnings.Add(
+          "pprof output keeps each sample as it was taken; view, invert and group_by shape only flame "
+          "graphs");
+    }
+    response.set_document(WritePprof(AnnotatedProfile(std::move(gpu), PprofLayout::kStock)));
+  } else if (format == "folded") {
+    response.set_document(FoldedStacks(gpu, options, config_.limits.max_decompressed_bytes));
+  } else if (format == "html") {
+    response.set_document(Page(gpu, options, warnings));
+  } else {
+    if (format != "text") response = BuildFlameGraph(gpu, options);
+    AddLoopSimulations(gpu, {options.warps(), Overlays(options.model())}, response, warnings);
+    if (format == "text") response.set_document(ProfileSummary(gpu) + SimulationSummary(response));
+  }
+  AttachWarnings(warnings, response);
+  return response;
+}
+
+std::string Engine::Page(const GpuProfile& gpu, const v1::Options& options, Warnings& warnings) const {
+  v1::Options view = options;
+  view.set_view("waited");
+  v1::AnnotateResponse waited = BuildFlameGraph(gpu, view);
+  view.set_view("cause");
+  const v1::AnnotateResponse cause = gpu.causes.empty() ? v1::AnnotateResponse() : BuildFlameGraph(gpu, view);
+  v1::ReportResponse report =
+      BuildReport(gpu, {config_.source_dirs, Overlays(options.model()), options.warps()}, warnings);
+  AttachWarnings(warnings, waited);
+  AttachWarnings(warnings, report);
+  return RenderHtml({&waited, gpu.causes.empty() ? nullptr : &cause, &report});
+}
+
+}  // namespace gpusym

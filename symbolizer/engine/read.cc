@@ -1,0 +1,115 @@
+#include <algorithm>
+#include <array>
+
+#include "symbolizer/annotate/sample_types.h"
+#include "symbolizer/base/compression.h"
+#include "symbolizer/base/text.h"
+#include "symbolizer/engine/engine.h"
+#include "symbolizer/engine/registry.h"
+#include "symbolizer/formats/pprof.h"
+
+namespace gpusym {
+namespace {
+
+using namespace std::string_view_literals;
+
+// Files that people mistake for a profile that gpusym reads, by their first bytes.
+constexpr std::array<std::pair<std::string_view, std::string_view>, 11> kMistakenFormats = {{
+    {"\0\0\0\0\0\0\0\0\3\0\0\0\0\0\0\0"sv, "a legacy gperftools CPU profile; convert it with `pprof -proto`"},
+    {"\0\0\0\0\3\0\0\0\0\0\0\0"sv, "a legacy gperftools CPU profile; convert it with `pprof -proto`"},
+    {"heap profile:", "a legacy text heap profile; convert it with `pprof -proto`"},
+    {"--- ", "a legacy text profile; convert it with `pprof -proto`"},
+    {"\177ELF", "a binary, not a profile; pass it with --binary"},
+    {"\x50\xed\x55\xba", "a fat binary, not a profile; pass it with --binary"},
+    {"NVR\0"sv, "an Nsight Compute report, which gpusym does not read"},
+    {"PERFILE2", "a perf.data file; convert it with perf_to_profile"},
+    {"PK\3\4", "a zip archive; unpack it first"},
+    {"SQLite format", "an SQLite database; have the profiler write pprof, CSV or JSON"},
+    {"\xff\xfe", "UTF-16 text; save it as UTF-8"},
+}};
+
+std::string WhatItSeemsToBe(std::string_view head) {
+  for (const auto& [magic, what] : kMistakenFormats) {
+    if (head.starts_with(magic)) return std::string(what);
+  }
+  if (Decompressor::For(head) != nullptr) return "compressed twice; decompress it once";
+  const std::string_view start = head.substr(0, 256);
+  const auto is_binary = [](char byte) {
+    return static_cast<uint8_t>(byte) < ' ' && byte != '\n' && byte != '\r' && byte != '\t';
+  };
+  if (std::ranges::any_of(start, is_binary)) return "";
+  return fmt::format("text that is no profile or trace that gpusym reads (it starts '{}')",
+                     Shortened(Trim(start), 40));
+}
+
+std::vector<Profile> ReadOneInput(const Input& input, const Limits& limits, Warnings& warnings) {
+  InputStream stream(input, limits);
+  const std::string_view head = stream.Peek(ProfileFormat::kHeadBytes);
+  if (head.empty()) BadInput("it is empty");
+  for (const ProfileFormat& format : RecognisableFormats()) {
+    if (format.recognises(head)) return format.read(stream, warnings);
+  }
+  const std::string start(head.substr(0, 256));
+  std::vector<Profile> profiles;
+  try {
+    profiles.push_back(ReadPprof(stream));
+  } catch (const Error& error) {
+    const std::string seems = WhatItSeemsToBe(start);
+    if (!seems.empty()) BadInput("it is {}", seems);
+    if (error.kind() == ErrorKind::kBadInput) BadInput("not a valid pprof profile: {}", error.what());
+    throw;
+  }
+  return profiles;
+}
+
+// An agent's file holds CPU, memory and GPU profiles, which cannot be merged.
+void KeepWantedTypes(std::vector<Profile>& profiles, std::string_view sample_type, Warnings& warnings) {
+  if (profiles.size() < 2) return;
+  const auto type_of = [](const Profile& p) {
+    return std::string(p.strings[p.sample_types[p.DefaultColumn()].type]);
+  };
+  if (sample_type.ends_with(kNotIssuedSuffix)) sample_type.remove_suffix(kNotIssuedSuffix.size());
+  const bool named =
+      std::ranges::any_of(profiles, [&](const Profile& p) { return p.FindColumn(sample_type).has_value(); });
+  const auto first_gpu = std::ranges::find_if(
+      profiles, [&](const Profile& p) { return IsGpuProfile(p) && !IsKernelTimeType(type_of(p)); });
+  const auto any_gpu = first_gpu != profiles.end() ? first_gpu : std::ranges::find_if(profiles, IsGpuProfile);
+  const std::string wanted = named && !sample_type.empty()
+                                 ? std::string(sample_type)
+                                 : type_of(any_gpu != profiles.end() ? *any_gpu : profiles[0]);
+  const bool keeps_times = wanted.starts_with("gpu_");
+  std::vector<std::string> dropped;
+  std::erase_if(profiles, [&](const Profile& profile) {
+    const std::string type = type_of(profile);
+    if (profile.FindColumn(wanted) || (keeps_times && IsKernelTimeType(type))) return false;
+    if (std::ranges::find(dropped, type) == dropped.end() && dropped.size() < 100) dropped.push_back(type);
+    return true;
+  });
+  if (!dropped.empty() && sample_type.empty()) {
+    warnings.Add("showing {}; the input also holds {} (--sample-type)", Shortened(wanted, 80),
+                 Listed(dropped, 8));
+  }
+}
+
+}  // namespace
+
+std::vector<Profile> Engine::Read(Inputs inputs, const v1::Options& options, Warnings& warnings) const {
+  if (inputs.empty()) Fail(ErrorKind::kBadUsage, "no profile was given");
+  std::vector<Profile> all;
+  for (const Input& input : inputs) {
+    try {
+      std::vector<Profile> profiles = ReadOneInput(input, config_.limits, warnings);
+      KeepWantedTypes(profiles, options.sample_type(), warnings);
+      std::ranges::move(profiles, std::back_inserter(all));
+    } catch (const Error& error) {
+      Fail(error.kind(), "{}: {}", input.name, error.what());
+    }
+  }
+  if (all.empty()) {
+    Profile& empty = all.emplace_back();
+    empty.sample_types.push_back(empty.MakeType("samples", "count"));
+  }
+  return all;
+}
+
+}  // namespace gpusym
