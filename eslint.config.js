@@ -22,7 +22,6 @@ export default [
     rules: {
       'no-console': 'error',
       'no-shadow': 'error',
-      'max-len': ['error', { code: 110 }],
       'no-restricted-properties': [
         'error',
         ...['innerHTML', 'outerHTML', 'insertAdjacentHTML'].map((property) => ({

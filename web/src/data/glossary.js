@@ -1,0 +1,49 @@
+// Where descriptions of opcodes and stall reasons come from.
+
+import { LookupClient } from '../embed/lookup_client.js';
+import { everydayName } from '../ui/annotation_card.js';
+
+/** @import { Api } from './api.js' */
+/** @import { Glossary, Profile } from './profile' */
+
+/**
+ * @param {Api} api
+ * @returns {Glossary}
+ */
+export function servedGlossary(api) {
+  const client = new LookupClient({ server: '.', get: (path) => api.json(path) });
+  return {
+    lookup: (name, gpu) => client.lookup(name, gpu),
+    async timing(name, gpu) {
+      const { annotations, warnings } = await api.json('v1/lookup', {
+        query: { name, gpu, allow_unknown: 'true' },
+      });
+      return warnings?.length ? undefined : annotations?.[0]?.timing;
+    },
+    async entries(gpu) {
+      const routes = ['v1/stall-reasons', 'v1/instructions'];
+      const lists = await Promise.all(routes.map((route) => api.json(route, { query: { gpu } })));
+      return lists.flatMap((list) => list.annotations ?? []);
+    },
+    gpus: async () => (await api.json('v1/gpus')).gpus ?? [],
+  };
+}
+
+/**
+ * Knows the names that occur in the profile.
+ * @param {Profile} profile
+ * @returns {Glossary}
+ */
+export function offlineGlossary(profile) {
+  const entries = async () =>
+    (await profile.graph({ view: '', invert: false, zoom: [], maxNodes: '' })).annotations ?? [];
+  return {
+    async lookup(name) {
+      const mnemonic = name.replace(/^@\S+\s+/, '').split(/[\s.]/)[0];
+      return (await entries()).find((entry) => entry.name === name || everydayName(entry) === mnemonic);
+    },
+    timing: async () => undefined,
+    entries,
+    gpus: async () => [],
+  };
+}

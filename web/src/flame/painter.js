@@ -1,0 +1,213 @@
+// Draws a tree on a canvas. The work follows the pixels, not the tree: a subtree narrower than a pixel or
+// out of sight is never visited.
+
+import { hex } from '../ui/format.js';
+import { shortName } from '../ui/names.js';
+import { HUES } from '../ui/palette.js';
+import { FOLDED, MATCH, PLAIN } from './colouring.js';
+import { ROOT } from './tree.js';
+
+/** @import { FlameNode } from '../data/messages' */
+/** @import { Colouring } from './colouring.js' */
+/** @import { Tree } from './tree.js' */
+/** @typedef {{left: number, width: number, top: number}} Viewport In the tree's units; `top` in pixels. */
+/**
+ * @typedef {object} Scene
+ * @property {Tree} tree
+ * @property {Colouring} colouring
+ * @property {Uint8Array} [matched] When searching: the rest are dimmed.
+ */
+
+export const ROW = 22;
+const NARROWEST = 1.5;
+const NARROWEST_LABELLED = 30;
+const PADDING = 5;
+const INK_ON_HUES = '#14181f';
+
+/** @param {FlameNode} node */
+export function labelOf({ kind, name = '', pc, line }) {
+  if (kind === 'root') return 'All';
+  if (kind !== 'instruction') return shortName(name);
+  return [name, line && `line ${line}`, pc !== undefined && hex(pc)].filter(Boolean).join(' · ');
+}
+
+export class Painter {
+  #canvas;
+  #context;
+  /** @type {WeakMap<FlameNode, string>} */
+  #labels = new WeakMap();
+  #theme = { plain: '', folded: '', ink: '', faint: '', accent: '', font: '' };
+  #characterWidth = 7;
+  width = 0;
+  height = 0;
+
+  /** @param {HTMLCanvasElement} canvas */
+  constructor(canvas) {
+    this.#canvas = canvas;
+    this.#context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  }
+
+  /**
+   * Also takes up the current theme.
+   * @param {number} width
+   * @param {number} height
+   */
+  resize(width, height) {
+    const [canvas, context] = [this.#canvas, this.#context];
+    [this.width, this.height] = [width, height];
+    canvas.width = Math.round(width * devicePixelRatio);
+    canvas.height = Math.round(height * devicePixelRatio);
+    canvas.style.height = `${height}px`;
+    const style = getComputedStyle(canvas);
+    const [plain, folded, ink, faint, accent, mono] = [
+      'frame',
+      'folded',
+      'ink',
+      'faint',
+      'accent',
+      'mono',
+    ].map((name) => style.getPropertyValue(`--${name}`));
+    this.#theme = { plain, folded, ink, faint, accent, font: `12px ${mono}` };
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = this.#theme.font;
+    context.textBaseline = 'middle';
+    this.#characterWidth = context.measureText('m').width; // Monospaced, so no label needs measuring.
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {Viewport} viewport
+   * @param {{hovered?: number, selected?: number}} marks
+   */
+  paint(scene, viewport, { hovered, selected }) {
+    const context = this.#context;
+    const { plain, folded, ink, accent } = this.#theme;
+    const fills = [plain, folded, HUES.yellow, ...scene.colouring.legend.map(({ colour }) => colour)];
+    const { boxes, labelled } = this.#visible(scene, viewport, fills.length);
+    context.clearRect(0, 0, this.width, this.height);
+    boxes.forEach((list, slot) => {
+      context.fillStyle = fills[slot];
+      for (let at = 0; at < list.length; at += 3)
+        context.fillRect(list[at], list[at + 1], list[at + 2], ROW - 1);
+    });
+    for (const node of labelled) this.#label(scene, viewport, node);
+    if (hovered !== undefined) this.#outline(scene.tree, viewport, hovered, ink, 1);
+    if (selected !== undefined) this.#outline(scene.tree, viewport, selected, accent, 2);
+  }
+
+  /**
+   * A node's box on the canvas, cut to its sides.
+   * @param {Tree} tree
+   * @param {Viewport} viewport
+   * @param {number} node
+   */
+  boxOf({ left, width, depth }, viewport, node) {
+    const scale = this.width / viewport.width;
+    const x = Math.max(0, Math.round((left[node] - viewport.left) * scale));
+    const end = Math.min(this.width, Math.round((left[node] + width[node] - viewport.left) * scale));
+    return { x, y: depth[node] * ROW - Math.round(viewport.top), width: end - x };
+  }
+
+  /**
+   * The boxes of each colour as x, y and width, and the nodes with room for a label.
+   * @param {Scene} scene
+   * @param {Viewport} viewport
+   * @param {number} colours
+   */
+  #visible(scene, viewport, colours) {
+    const { left, width, depth, firstChild, children } = scene.tree;
+    const scale = this.width / viewport.width;
+    const right = viewport.left + viewport.width;
+    const top = Math.round(viewport.top);
+    const boxes = Array.from({ length: colours }, () => /** @type {number[]} */ ([]));
+    /** @type {(slot: number, from: number, to: number, y: number) => number} */
+    const addBox = (slot, from, to, y) => {
+      const x = Math.max(0, Math.round((from - viewport.left) * scale));
+      const size = Math.min(this.width, Math.round((to - viewport.left) * scale)) - x;
+      if (size <= 0 || y <= -ROW) return 0;
+      boxes[slot].push(x, y, size > 2 ? size - 1 : size);
+      return size;
+    };
+
+    const labelled = [];
+    const pending = [ROOT];
+    for (let node; (node = pending.pop()) !== undefined;) {
+      const y = depth[node] * ROW - top;
+      if (addBox(slotOf(scene, node), left[node], left[node] + width[node], y) >= NARROWEST_LABELLED) {
+        labelled.push(node);
+      }
+      if (y + ROW >= this.height) continue;
+      for (let at = firstChild[node], end = firstChild[node + 1]; at < end; at++) {
+        const child = children[at];
+        if (left[child] >= right) break;
+        if (width[child] * scale < NARROWEST) {
+          // The rest are narrower still. One block stands for them, or they would read as the parent's own.
+          addBox(FOLDED, left[child], left[children[end - 1]] + width[children[end - 1]], y + ROW);
+          break;
+        }
+        if (left[child] + width[child] > viewport.left) pending.push(child);
+      }
+    }
+    return { boxes, labelled };
+  }
+
+  /**
+   * @param {Scene} scene
+   * @param {Viewport} viewport
+   * @param {number} node
+   */
+  #label(scene, viewport, node) {
+    const frame = scene.tree.nodes[node];
+    const label = this.#labels.get(frame) ?? labelOf(frame);
+    this.#labels.set(frame, label);
+    const { x, y, width } = this.boxOf(scene.tree, viewport, node);
+    const room = Math.floor((width - 1.5 * PADDING) / this.#characterWidth);
+    const slot = slotOf(scene, node);
+    const { ink, faint } = this.#theme;
+    this.#context.fillStyle = slot === PLAIN ? ink : slot === FOLDED ? faint : INK_ON_HUES;
+    this.#context.fillText(fitted(label, room), x + PADDING, y + ROW / 2);
+  }
+
+  /**
+   * @param {Tree} tree
+   * @param {Viewport} viewport
+   * @param {number} node
+   * @param {string} colour
+   * @param {number} thickness
+   */
+  #outline(tree, viewport, node, colour, thickness) {
+    const { x, y, width } = this.boxOf(tree, viewport, node);
+    if (width < 0) return;
+    const context = this.#context;
+    context.strokeStyle = colour;
+    context.lineWidth = thickness;
+    context.strokeRect(
+      x + thickness / 2,
+      y + thickness / 2,
+      Math.max(1, width - 1 - thickness),
+      ROW - 1 - thickness,
+    );
+  }
+}
+
+/**
+ * @param {Scene} scene
+ * @param {number} node
+ */
+function slotOf({ colouring, matched }, node) {
+  const slot = colouring.slots[node];
+  if (!matched) return slot;
+  return matched[node] ? Math.max(slot, MATCH) : FOLDED;
+}
+
+/**
+ * Drops a label's later parts, then its namespaces, before it cuts a word.
+ * @param {string} label
+ * @param {number} room In characters.
+ */
+function fitted(label, room) {
+  if (label.length <= room) return label;
+  const lastPart = label.lastIndexOf(' · ', room);
+  const text = lastPart > 0 ? label.slice(0, lastPart) : label.replace(/^(\w+::)+(?=\w+::|\w+<)/, '');
+  return text.length <= room ? text : `${text.slice(0, room - 1)}…`;
+}

@@ -1,0 +1,249 @@
+// The flame graph view: keeps the canvas, its controls and its details in step with the address.
+
+import { FlameCanvas } from '../flame/flame_canvas.js';
+import { nodeCard } from '../flame/node_card.js';
+import { labelOf } from '../flame/painter.js';
+import { sceneOf } from '../flame/scenes.js';
+import { search } from '../flame/search.js';
+import { flameToolbar } from '../flame/toolbar.js';
+import { Tooltip } from '../flame/tooltip.js';
+import { ROOT } from '../flame/tree.js';
+import { legend } from '../ui/bars.js';
+import { button } from '../ui/controls.js';
+import { el, fill } from '../ui/dom.js';
+import { counted, percent, ratio } from '../ui/format.js';
+import { empty, problem, waiting, warningList } from '../ui/notices.js';
+
+/** @import { Context, View } from '../app/context' */
+/** @import { Graph } from '../data/messages' */
+/** @import { Tree } from '../flame/tree.js' */
+
+const DEFAULT_NODES = 16_384;
+const MOST_NODES = 2 ** 20;
+// Below this share of the zoomed node, what is folded would be too thin to see anyway.
+const FOLDED_WORTH_FETCHING = 0.002;
+
+/** @implements {View} */
+export class FlameView {
+  #context;
+  #embedded;
+  #toolbar;
+  #canvas = new FlameCanvas({
+    zoom: (node) => this.#zoomTo(node),
+    select: (node) => this.#describe(node),
+    hover: (node, event) => this.#tooltip.point(event, node, () => this.#card(node ?? ROOT, false)),
+  });
+  #tooltip = new Tooltip();
+  #notice = el('div', 'notice', waiting('Reading the profile…'));
+  #key = el('div', 'key');
+  #status = el('p', { class: 'status row', role: 'status' });
+  #details = el('div', { class: 'details', 'aria-live': 'polite' });
+  #body;
+  /** @type {{graph: Graph, zoom: string[]}[]} The whole graph, then ever deeper details of it. */
+  #graphs = [];
+  /** @type {Tree | undefined} */
+  #tree;
+  #zoomed = ROOT;
+  /** @type {{tree: Tree, node: number} | undefined} Siblings can share a key, and the reader picked this one. */
+  #picked;
+  /** @type {number[]} */
+  #found = [];
+  #updates = 0;
+  #theme = document.documentElement.dataset.theme;
+
+  /**
+   * @param {Context} context
+   * @param {{embedded?: boolean}} options Embedded, it leaves warnings and first errors to the view around it.
+   */
+  constructor(context, { embedded = false } = {}) {
+    this.#context = context;
+    this.#embedded = embedded;
+    this.#toolbar = flameToolbar(context.state, context.profile, (step) => this.#nextMatch(step));
+    this.#canvas.element.addEventListener('scroll', () => this.#tooltip.hide());
+    this.#body = el(
+      'div',
+      { class: 'stack', hidden: true },
+      embedded && el('h2', '', 'Flame graph'),
+      this.#toolbar.element,
+      el('div', 'caption', this.#key, this.#status),
+      this.#canvas.element,
+      this.#details,
+    );
+    this.element = el(
+      'section',
+      embedded ? 'flame-view stack' : 'flame-view stack page wide',
+      this.#notice,
+      this.#body,
+      this.#tooltip.element,
+    );
+    if (embedded) fill(this.#notice);
+    this.update();
+  }
+
+  /** Settles once the first picture is on the screen, and fails if the profile cannot be read. */
+  async ready() {
+    await this.#fetch([]);
+    if (!document.hidden) await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
+  }
+
+  dispose() {
+    this.#updates++;
+    this.#canvas.dispose();
+  }
+
+  /** @param {string} key */
+  onKey(key) {
+    const { state } = this.#context;
+    if (key === 'i') state.go({ invert: state.current.invert ? '' : '1', zoom: [] });
+    else if (key === 'n' || key === 'N') this.#nextMatch(key === 'n' ? 1 : -1);
+    else return false;
+    return true;
+  }
+
+  async update() {
+    const update = ++this.#updates;
+    const { zoom } = this.#context.state.current;
+    try {
+      const whole = await this.#fetch([]);
+      if (update !== this.#updates) return;
+      const leadsHere = (/** @type {{zoom: string[]}} */ shown) =>
+        shown.zoom.every((key, at) => key === zoom[at]);
+      this.#graphs =
+        whole === this.#graphs[0]?.graph ? this.#graphs.filter(leadsHere) : [{ graph: whole, zoom: [] }];
+      if (!this.#show()) return;
+      const detail = await this.#fetch(zoom);
+      if (update !== this.#updates) return;
+      this.#graphs.push({ graph: detail, zoom });
+      this.#show();
+    } catch (error) {
+      if (update !== this.#updates || (this.#embedded && !this.#tree)) return;
+      fill(
+        this.#notice,
+        problem(
+          error,
+          button('Try again', () => this.update()),
+        ),
+      );
+    }
+  }
+
+  /** @param {string[]} zoom */
+  #fetch(zoom) {
+    const { view, invert, nodes } = this.#context.state.current;
+    return this.#context.profile.graph({ view, invert: Boolean(invert), zoom, maxNodes: nodes });
+  }
+
+  /** Draws the most detailed graph at hand. Returns whether the server has more of the zoomed part. */
+  #show() {
+    const { state, profile } = this.#context;
+    const { zoom, search: text } = state.current;
+    const shown = this.#graphs[this.#graphs.length - 1];
+    const scene = sceneOf(shown.graph, state.current, profile.isDiff);
+    const { tree, colouring } = scene;
+    const picked = this.#picked?.tree === tree ? this.#picked.node : undefined;
+    const zoomed =
+      picked !== undefined && `${tree.keysTo(picked)}` === `${zoom}` ? picked : tree.follow(zoom);
+    const matches = text ? search(tree, text, zoomed) : undefined;
+    [this.#tree, this.#zoomed, this.#found] = [tree, zoomed, matches?.found ?? []];
+
+    const isEmpty = tree.width[ROOT] === 0;
+    this.#body.hidden = isEmpty && !state.current.measure;
+    fill(
+      this.#notice,
+      !this.#embedded && warningList(shown.graph.warnings),
+      isEmpty &&
+        !this.#embedded &&
+        empty('No samples to draw', 'The profile is valid, but holds none of this kind.'),
+    );
+    this.#toolbar.show(scene);
+    fill(this.#key, legend([...colouring.legend].sort((a, b) => (b.share ?? 0) - (a.share ?? 0))));
+    fill(
+      this.#status,
+      matches &&
+        el(
+          'span',
+          '',
+          matches.found.length === 0
+            ? 'No frame matches'
+            : `${counted(matches.found.length, 'frame')}, ${percent(ratio(matches.weight, tree.width[zoomed]))}`,
+        ),
+      zoomed !== ROOT && [
+        el('span', 'zoomed', `Zoomed to ${labelOf(tree.nodes[zoomed])}`),
+        button('Reset zoom', () => this.#zoomTo(ROOT), 'small'),
+      ],
+    );
+    this.#tooltip.hide();
+    this.#canvas.show({ tree, colouring, matched: matches?.matched }, zoomed);
+    if (this.#theme !== document.documentElement.dataset.theme) this.#canvas.refit();
+    this.#theme = document.documentElement.dataset.theme;
+
+    const lacksDetail =
+      tree.depth[zoomed] < zoom.length || tree.folded[zoomed] > FOLDED_WORTH_FETCHING * tree.width[zoomed];
+    return profile.unfolds && shown.zoom.length < zoom.length && lacksDetail;
+  }
+
+  /** @param {number} node */
+  #zoomTo(node) {
+    const { state, profile } = this.#context;
+    const tree = this.#tree;
+    if (!tree) return;
+    const isFolded = tree.nodes[node].kind === 'other';
+    const target = isFolded ? tree.parent[node] : node;
+    if (target !== this.#zoomed) {
+      this.#picked = { tree, node: target };
+      state.go({ zoom: tree.keysTo(target) });
+    } else if (isFolded && profile.unfolds) {
+      // The whole budget is on this subtree already, so only a larger one shows more.
+      state.go({ nodes: `${Math.min(MOST_NODES, 4 * (Number(state.current.nodes) || DEFAULT_NODES))}` });
+    } else {
+      this.#canvas.select(node);
+    }
+  }
+
+  /** @param {number} step */
+  #nextMatch(step) {
+    const found = this.#found;
+    if (found.length === 0) return;
+    const at = found.indexOf(this.#canvas.selected);
+    this.#canvas.select(found[at < 0 ? 0 : (at + step + found.length) % found.length]);
+    this.#canvas.element.focus({ preventScroll: true });
+  }
+
+  /** @param {number} node */
+  #describe(node) {
+    fill(
+      this.#details,
+      node === ROOT
+        ? el(
+            'p',
+            'quiet',
+            "A frame's width is its share of the profile. Point at one to read about it; click to zoom.",
+          )
+        : this.#card(node, true),
+    );
+  }
+
+  /**
+   * @param {number} node
+   * @param {boolean} withLink
+   */
+  #card(node, withLink) {
+    const { state, profile } = this.#context;
+    const tree = /** @type {Tree} */ (this.#tree);
+    const kernel = withLink && profile.hasReport && tree.enclosing(node, 'kernel');
+    const pc = tree.enclosing(node, 'instruction')?.pc;
+    const hint = profile.unfolds
+      ? 'Frames too light to send at first. Click to fetch them.'
+      : 'Frames too light to keep. Save the page with a larger --max-nodes to see them.';
+    const footer =
+      tree.nodes[node].kind === 'other'
+        ? el('p', 'quiet', hint)
+        : kernel &&
+          el(
+            'a',
+            { class: 'more', href: state.hrefTo({ tab: 'kernel', kernel: kernel.name, pc }) },
+            'Open in the kernel view',
+          );
+    return nodeCard(tree, node, { isDiff: profile.isDiff, footer });
+  }
+}

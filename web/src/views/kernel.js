@@ -1,0 +1,181 @@
+// One kernel: its figures, its findings, and the code that they point at.
+
+import { kernelIndex, kernelLinks } from '../kernel/address.js';
+import { CodePanes } from '../kernel/code_panes.js';
+import { findingCard } from '../kernel/finding_card.js';
+import { Listing } from '../kernel/listing.js';
+import { simulationSection } from '../kernel/simulation.js';
+import { mix, partsOf } from '../ui/bars.js';
+import { filePicker } from '../ui/controls.js';
+import { el, facts, fill } from '../ui/dom.js';
+import { amount, num, percent, ratio, rounded } from '../ui/format.js';
+import { kernelName } from '../ui/kernel_name.js';
+import { fillWhenLoaded } from '../ui/loading.js';
+import { shortName } from '../ui/names.js';
+import { empty } from '../ui/notices.js';
+
+/** @import { Context, View } from '../app/context' */
+/** @import { Kernel, Report } from '../data/messages' */
+
+const NO_SELECTION = { finding: '', pc: '', line: '' };
+
+/**
+ * @param {Kernel} kernel
+ * @param {string} [unit]
+ */
+function figures(kernel, unit) {
+  const [busiest] = Object.entries(kernel.pipes ?? {}).sort((a, b) => b[1] - a[1]);
+  return facts([
+    ['Share', `${percent(num(kernel.share))} · ${amount(num(kernel.total), unit)}`],
+    ['Run time', kernel.timeNs && amount(num(kernel.timeNs), 'nanoseconds')],
+    ['GPU', kernel.gpu],
+    ['Cycles per issue', kernel.cyclesPerIssue && rounded(kernel.cyclesPerIssue)],
+    ['Not issued', num(kernel.notIssued) && percent(ratio(num(kernel.notIssued), num(kernel.total)))],
+    ['Issue slots used', kernel.issueUtilisation && `about ${percent(kernel.issueUtilisation)}`],
+    ['Warps per scheduler', kernel.warpsPerScheduler && `about ${kernel.warpsPerScheduler.toFixed(1)}`],
+    ['Busiest pipe', busiest && `${busiest[0]}, about ${percent(busiest[1])}`],
+  ]);
+}
+
+/**
+ * What would make the code more telling, if anything.
+ * @param {Context} context
+ * @param {Listing} listing
+ * @param {CodePanes} panes
+ */
+function nextStep({ addBinaries, addFiles }, { kernel, hasPcs }, panes) {
+  const hint = (/** @type {string} */ text, /** @type {HTMLElement | undefined} */ action = undefined) =>
+    el('div', 'note', el('p', '', text), action);
+  if (!hasPcs) {
+    return hint(
+      'This profile has no instruction addresses, so samples are grouped by opcode. Parca drops ' +
+        'addresses from its exports; gpusym keeps them when it runs between the agent and Parca.',
+    );
+  }
+  if (!kernel.hasCode) {
+    const gain = `${panes.hasLines ? '' : 'source lines, '}loops, and what each stall waits for`;
+    return hint(
+      `With this kernel's binary${addBinaries ? '' : ' (--binary)'}, you would also see ${gain}.`,
+      addBinaries && filePicker('Add the binary…', { kind: 'small', onPick: addBinaries }),
+    );
+  }
+  if (!panes.hasLines)
+    return hint('The binary has no line table. Compile with -lineinfo to see source lines.');
+  return (
+    !panes.hasSourceText &&
+    hint(
+      'Add the source files to read the lines themselves. They stay in your browser.',
+      filePicker('Add source files…', { kind: 'small', onPick: addFiles }),
+    )
+  );
+}
+
+/**
+ * @param {Context} context
+ * @param {Kernel} kernel
+ * @param {string} [unit]
+ */
+function kernelPage(context, kernel, unit) {
+  const { state } = context;
+  const listing = new Listing(kernel);
+  const panes = listing.instructions.length > 0 ? new CodePanes(context, listing) : undefined;
+  const findings = (kernel.findings ?? []).map((finding, index) => {
+    const showCode = () => {
+      state.adjust({ ...NO_SELECTION, finding: `${index}`, rows: '' });
+      panes?.present();
+    };
+    return findingCard(finding, {
+      open: index === Number(state.current.finding),
+      showCode: finding.pcs?.length ? showCode : undefined,
+    });
+  });
+  const hint = panes && nextStep(context, listing, panes);
+  if (hint) panes.element.firstElementChild?.after(hint);
+  const content = [
+    el(
+      'section',
+      'stack',
+      kernelName('h1', kernel.name ?? ''),
+      figures(kernel, unit),
+      mix(partsOf(kernel.stalls), 7),
+    ),
+    el(
+      'section',
+      'stack',
+      el('h2', 'unseen', 'Findings'),
+      findings.length > 0 ? el('div', 'findings', findings) : el('p', '', 'No findings for this kernel.'),
+      (kernel.notes ?? []).map((note) => el('p', 'quiet', note)),
+    ),
+    panes?.element,
+    kernel.simulation && simulationSection(kernel, kernel.simulation),
+  ];
+  return { content, panes };
+}
+
+/**
+ * @param {Context} context
+ * @returns {View}
+ */
+export function kernelView(context) {
+  const { state, profile } = context;
+  const body = el('div', 'stack loose kernel');
+  const chooser = el('select', { 'aria-label': 'Kernel', onchange: () => show(chooser.selectedIndex) });
+  /** @type {Report | undefined} */
+  let report;
+  /** @type {{index?: number, panes?: CodePanes}} */
+  let shown = {};
+
+  /** @param {number} index */
+  function show(index) {
+    const link = kernelLinks(report?.kernels ?? [])[index];
+    if (link) state.go({ ...link, ...NO_SELECTION });
+  }
+
+  function update() {
+    if (!report) return;
+    const index = kernelIndex(report.kernels ?? [], state.current);
+    if (index === shown.index) return shown.panes?.update();
+    shown.panes?.dispose();
+    chooser.selectedIndex = index;
+    const kernel = report.kernels?.[index];
+    const page = kernel && kernelPage(context, kernel, report.unit);
+    shown = { index, panes: page?.panes };
+    fill(
+      body,
+      page?.content ??
+        (index < 0
+          ? empty('That kernel is not in this profile', 'The Findings view lists those that are.')
+          : empty('No GPU kernels in this profile', 'This view needs GPU samples.')),
+    );
+    page?.panes?.update();
+    if (state.current.pc || state.current.line) page?.panes?.present();
+  }
+
+  const element = el('div', 'page stack');
+  fillWhenLoaded(
+    element,
+    'Finding the causes…',
+    () => profile.report(),
+    (loaded) => {
+      report = loaded;
+      const kernels = loaded.kernels ?? [];
+      fill(
+        chooser,
+        kernels.map(({ name = '', share }) => el('option', '', `${percent(num(share))}  ${shortName(name)}`)),
+      );
+      queueMicrotask(update); // The lists can scroll only once they are in the page.
+      return [kernels.length > 1 && el('label', 'chooser', 'Kernel', chooser), body];
+    },
+  );
+  return {
+    element,
+    update,
+    onKey(key) {
+      if (key === '[' || key === ']') show(num(shown.index) + (key === ']' ? 1 : -1));
+      else if (key === 'n' || key === 'N') shown.panes?.selectNextHottest(key === 'n' ? 1 : -1);
+      else return false;
+      return true;
+    },
+    dispose: () => shown.panes?.dispose(),
+  };
+}
