@@ -9,7 +9,6 @@ function(gpusym_embed_page target)
   add_custom_command(OUTPUT ${files} DEPENDS ${sources} COMMENT "Bundling the page"
     COMMAND ${CMAKE_COMMAND} -E env ESBUILD=${ESBUILD} ${web}/bundle ${site})
 
-  # The page reads example/files.txt to learn what the example consists of.
   set(examples ${PROJECT_SOURCE_DIR}/examples)
   file(GLOB names CONFIGURE_DEPENDS RELATIVE ${examples}
     ${examples}/profile.pb.gz ${examples}/*.cubin ${examples}/*.cu)
@@ -17,8 +16,6 @@ function(gpusym_embed_page target)
     configure_file(${examples}/${name} ${site}/example/${name} COPYONLY)
     list(APPEND files ${site}/example/${name})
   endforeach()
-  list(JOIN names "\n" listing)
-  file(CONFIGURE OUTPUT ${site}/example/files.txt CONTENT "${listing}\n")
 
-  gpusym_embed(${target} WebFiles ${site} ${files} ${site}/example/files.txt)
+  gpusym_embed(${target} WebFiles ${site} ${files})
 endfunction()

@@ -121,10 +121,15 @@ class LeavesFirst {
   Candidate root_;
 };
 
-std::string ZoomKey(const CallTree& tree, FrameId id) {
+// The page abbreviates a long key to "." and its 32-bit FNV-1a hash, so that a deep path fits in a URL.
+bool HasZoomKey(const CallTree& tree, FrameId id, std::string_view wanted) {
   const Frame& frame = tree.frames[id];
-  const std::string name = ValidUtf8(tree.strings[frame.name]);
-  return frame.pc == Frame::kNoPc ? name : fmt::format("{}@{}", name, frame.pc);
+  std::string key = ValidUtf8(tree.strings[frame.name]);
+  if (frame.pc != Frame::kNoPc) key += fmt::format("@{}", frame.pc);
+  if (key == wanted) return true;
+  uint32_t hash = 0x811c9dc5;
+  for (const char byte : key) hash = (hash ^ static_cast<uint8_t>(byte)) * 0x01000193;
+  return wanted == fmt::format(".{:08x}", hash);
 }
 
 template <typename View>
@@ -182,7 +187,7 @@ class Selector {
     for (const Candidate& child : family.waiting) family.rest.Add(child.weights);
     if (depth < static_cast<uint32_t>(options_.zoom_size())) {
       std::erase_if(family.waiting, [&](const Candidate& child) {
-        return ZoomKey(tree_, child.frame) != options_.zoom(depth);
+        return !HasZoomKey(tree_, child.frame, options_.zoom(depth));
       });
     }
     // Ties go by content, never by id, so that the order of the samples does not matter.

@@ -1,10 +1,9 @@
 // The served page's link between the address and a profile: opens files, the example, windows and queries.
 
 import { Failure } from '../data/failure.js';
-import { sortFiles } from '../data/file_kinds.js';
 import { keepFiles, keptFiles } from '../data/kept_files.js';
 import { ServedProfile } from '../data/served_profile.js';
-import { amount, counted, num } from '../ui/format.js';
+import { amount, baseName, counted, num } from '../ui/format.js';
 
 /** @import { Api } from '../data/api.js' */
 /** @import { OpenedFiles } from '../data/kept_files.js' */
@@ -117,14 +116,11 @@ export class Workspace {
 
   async #loadExample() {
     if (!this.#example) {
-      const names = new TextDecoder()
-        .decode(await this.#api.bytes('example/files.txt'))
-        .split('\n')
-        .filter(Boolean);
-      const files = names.map(async (name) => new File([await this.#api.bytes(`example/${name}`)], name));
-      const { profiles, binaries, sources } = await sortFiles(await Promise.all(files));
-      await Promise.all([this.upload(binaries), this.#sources.add(sources)]);
-      this.#example = profiles;
+      const fetched = async (/** @type {string} */ path) =>
+        new File([await this.#api.bytes(path)], baseName(path));
+      const [profile, source] = await Promise.all(['v1/example', 'example/kernels.cu'].map(fetched));
+      await this.#sources.add([source]);
+      this.#example = [profile];
     }
     return this.#example;
   }

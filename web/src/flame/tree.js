@@ -1,5 +1,6 @@
 // A flame graph laid out for drawing: flat arrays, with each node's children together and widest first.
 
+import { shortKey } from '../data/keys.js';
 import { num } from '../ui/format.js';
 
 /** @import { FlameNode, Graph } from '../data/messages' */
@@ -100,7 +101,7 @@ export class Tree {
 
   /** @param {number} node */
   keysTo(node) {
-    return this.pathTo(node).map((step) => keyOf(this.nodes[step]));
+    return this.pathTo(node).map((step) => shortKey(keyOf(this.nodes[step])));
   }
 
   /**
@@ -111,7 +112,7 @@ export class Tree {
     let node = ROOT;
     for (const key of keys) {
       const next = this.childrenOf(node).find(
-        (child) => this.width[child] > 0 && keyOf(this.nodes[child]) === key,
+        (child) => this.width[child] > 0 && shortKey(keyOf(this.nodes[child])) === key,
       );
       if (next === undefined) break;
       node = next;

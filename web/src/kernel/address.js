@@ -1,6 +1,8 @@
 // How the address names a kernel: by name, so that a link outlives a change of rank. Two builds of one kernel
 // share a name, and `nth` tells them apart.
 
+import { shortKey } from '../data/keys.js';
+
 /** @import { State } from '../app/view_state.js' */
 /** @import { Kernel } from '../data/messages' */
 
@@ -14,7 +16,7 @@ export function kernelLinks(kernels) {
   return kernels.map(({ name = '' }) => {
     const nth = seen.get(name) ?? 0;
     seen.set(name, nth + 1);
-    return { tab: 'kernel', kernel: name, nth: nth > 0 ? `${nth}` : '' };
+    return { tab: 'kernel', kernel: shortKey(name), nth: nth > 0 ? `${nth}` : '' };
   });
 }
 
@@ -24,6 +26,6 @@ export function kernelLinks(kernels) {
  * @param {State} state
  */
 export function kernelIndex(kernels, { kernel, nth }) {
-  const named = [...kernels.keys()].filter((index) => (kernels[index].name ?? '') === kernel);
+  const named = [...kernels.keys()].filter((index) => shortKey(kernels[index].name ?? '') === kernel);
   return named[Number(nth)] ?? named[0] ?? (kernel ? -1 : 0);
 }

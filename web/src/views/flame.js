@@ -1,5 +1,6 @@
 // The flame graph view: keeps the canvas, its controls and its details in step with the address.
 
+import { shortKey } from '../data/keys.js';
 import { FlameCanvas } from '../flame/flame_canvas.js';
 import { nodeCard } from '../flame/node_card.js';
 import { labelOf } from '../flame/painter.js';
@@ -241,7 +242,7 @@ export class FlameView {
         : kernel &&
           el(
             'a',
-            { class: 'more', href: state.hrefTo({ tab: 'kernel', kernel: kernel.name, pc }) },
+            { class: 'more', href: state.hrefTo({ tab: 'kernel', kernel: shortKey(kernel.name ?? ''), pc }) },
             'Open in the kernel view',
           );
     return nodeCard(tree, node, { isDiff: profile.isDiff, footer });
