@@ -3,6 +3,7 @@
 #include "symbolizer/annotate/sample_types.h"
 #include "symbolizer/annotate/steps.h"
 #include "symbolizer/base/text.h"
+#include "symbolizer/engine/models.h"
 #include "symbolizer/engine/registry.h"
 #include "symbolizer/engine/responses.h"
 
@@ -10,6 +11,7 @@ namespace gpusym {
 
 Engine::Engine(EngineConfig config, Warnings& warnings) : config_(std::move(config)) {
   ChosenGpu("");
+  models_ = LoadModels(config_, warnings);
   config_.binary_store.load.limits = config_.limits;
   binaries_ = std::make_unique<BinaryStore>(AllVendors(), config_.binary_store);
   for (const std::filesystem::path& path : config_.binaries) binaries_->AddPath(path, warnings);

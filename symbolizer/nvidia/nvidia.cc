@@ -19,7 +19,6 @@ class NvidiaVendor final : public Vendor {
   std::string_view stall_label() const override { return "cuda_stall_reason"; }
   bool OwnsMapping(std::string_view file) const override { return file.starts_with("cubin-"); }
   bool has_not_issued_twins() const override { return true; }
-  bool OwnsMapping(std::string_view file) const override { return file.starts_with("cubin-"); }
   StallReason ParseStall(std::string_view label) const override { return ParseStallLabel(label); }
 
   std::string Opcode(std::string_view text) const override {
