@@ -1,5 +1,7 @@
 #include "symbolizer/engine/registry.h"
 
+#include "symbolizer/amd/amd.h"
+#include "symbolizer/amd/rocprof/rocprof.h"
 #include "symbolizer/nvidia/nvidia.h"
 
 namespace gpusym {
@@ -7,12 +9,16 @@ namespace gpusym {
 Vendors AllVendors() {
   static const std::vector<const Vendor*> vendors = {
       &nvidia::GetVendor(),
+      &amd::GetVendor(),
   };
   return vendors;
 }
 
 std::span<const ProfileFormat> RecognisableFormats() {
-  static const std::vector<ProfileFormat> formats = {};
+  static const std::vector<ProfileFormat> formats = {
+      amd::RocprofJsonFormat(),
+      amd::RocprofCsvFormat(),
+  };
   return formats;
 }
 

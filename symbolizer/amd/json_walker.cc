@@ -1,0 +1,227 @@
+#include "symbolizer/amd/json_walker.h"
+
+#include <array>
+#include <cstring>
+
+#include "symbolizer/base/error.h"
+#include "symbolizer/base/text.h"
+
+namespace gpusym::amd {
+namespace {
+
+constexpr size_t kChunkBytes = 128 << 10;  // It and its parsed form stay in the L2 cache.
+constexpr std::string_view kJsonSpace = " \t\r\n";
+
+// Finds the end of one string, array or object, in text that arrives in pieces.
+class EndFinder {
+ public:
+  explicit EndFinder(size_t start) : at_(start) {}
+
+  // `text` is what it was before, and more. Returns 0 if the value goes on beyond it.
+  size_t Find(std::string_view text) {
+    static constexpr auto kIsMark = [] {
+      std::array<bool, 256> marks{};
+      for (const unsigned char mark : std::string_view("\"[]{}")) marks[mark] = true;
+      return marks;
+    }();
+    const char* const bytes = text.begin();
+    size_t at = at_;
+    while (true) {
+      if (in_string_) {
+        const void* const quote = std::memchr(bytes + at, '"', text.size() - at);
+        if (quote == nullptr) break;
+        at = static_cast<const char*>(quote) - bytes + 1;
+        size_t backslashes = 0;  // The opening quote stops this.
+        while (bytes[at - 2 - backslashes] == '\\') ++backslashes;
+        in_string_ = backslashes % 2 == 1;
+      } else {
+        while (at < text.size() && !kIsMark[static_cast<unsigned char>(bytes[at])]) ++at;
+        if (at == text.size()) break;
+        const char mark = bytes[at++];
+        in_string_ = mark == '"';
+        if (!in_string_) depth_ += mark == '[' || mark == '{' ? 1 : -1;
+      }
+      if (!in_string_ && depth_ == 0) return at;
+    }
+    at_ = text.size();
+    return 0;
+  }
+
+ private:
+  size_t at_;
+  int64_t depth_ = 0;
+  bool in_string_ = false;
+};
+
+[[noreturn]] void CutShort(uint64_t size) { BadInput("the JSON is cut short after {} bytes", size); }
+
+}  // namespace
+
+JsonWalker::JsonWalker(InputStream& stream) : stream_(stream) {
+  stream_.LimitByRecord();
+  if (stream_.Peek(3).starts_with("\uFEFF")) stream_.Skip(3);
+}
+
+bool JsonWalker::AtEnd() {
+  for (std::string_view text = stream_.Peek(1); !text.empty(); text = stream_.Peek(1)) {
+    const size_t space = text.find_first_not_of(kJsonSpace);
+    stream_.Skip(std::min(space, text.size()));
+    if (space != text.npos) return false;
+  }
+  return true;
+}
+
+uint64_t JsonWalker::offset() {
+  Next();
+  return stream_.offset();
+}
+
+char JsonWalker::Next() {
+  if (AtEnd()) CutShort(stream_.offset());
+  return stream_.Peek(1).front();
+}
+
+bool JsonWalker::Take(char wanted) {
+  if (Next() != wanted) return false;
+  stream_.Skip(1);
+  return true;
+}
+
+void JsonWalker::Expect(char wanted) {
+  if (Take(wanted)) return;
+  BadInput("the JSON has \"{}\" at byte {}, where '{}' belongs", Shortened(stream_.Peek(16), 16),
+           stream_.offset(), wanted);
+}
+
+void JsonWalker::Members(const std::function<void(const std::string&)>& read_value) {
+  Expect('{');
+  if (Take('}')) return;
+  do {
+    if (Next() != '"') Expect('"');
+    const std::string key(Record().get_string().value_unsafe());
+    Expect(':');
+    read_value(key);
+  } while (Take(','));
+  Expect('}');
+}
+
+void JsonWalker::Elements(const std::function<void()>& read_element) {
+  Expect('[');
+  if (Take(']')) return;
+  do read_element();
+  while (Take(','));
+  Expect(']');
+}
+
+void JsonWalker::Records(const std::function<void(Json)>& use) {
+  size_t count = 0;
+  Elements([&] {
+    Next();
+    size_t end = ValueEnd(0);
+    while (end < kChunkBytes) {
+      const size_t comma = AfterSpace(end);
+      if (stream_.Peek(comma + 1)[comma] != ',') break;
+      end = ValueEnd(AfterSpace(comma + 1));
+    }
+    const uint64_t start = stream_.offset();
+    const simdjson::dom::array records = ParseAsArray(end).get_array().value_unsafe();
+    for (const Json record : records) {
+      ++count;
+      try {
+        use(record);
+      } catch (const Error& error) {
+        Fail(error.kind(), "record {} of the array near byte {}: {}", count, start, error.what());
+      }
+    }
+  });
+}
+
+Json JsonWalker::Record() {
+  Next();
+  return ParseAsArray(ValueEnd(0)).at(0).value_unsafe();
+}
+
+void JsonWalker::SkipNested(int depth) {
+  // The long arrays lie within a few levels of objects, and each of their elements is a record.
+  constexpr int kDeepestWalked = 3;
+  if (Next() == '{' && depth < kDeepestWalked) {
+    Members([&](const std::string&) { SkipNested(depth + 1); });
+  } else if (Next() == '[' && depth < kDeepestWalked) {
+    Elements([&] { SkipNested(kDeepestWalked); });
+  } else {
+    stream_.Skip(ValueEnd(0));
+  }
+}
+
+std::string_view JsonWalker::Extended(size_t start, size_t seen) {
+  if (seen - start > stream_.limits().max_record_bytes) {
+    Fail(ErrorKind::kTooLarge,
+         "the JSON value at byte {} is longer than the limit of {} bytes (--max-record-bytes)",
+         stream_.offset() + start, stream_.limits().max_record_bytes);
+  }
+  const std::string_view text = stream_.Peek(seen + 1 + (seen - start) / 2);
+  if (text.size() == seen) CutShort(stream_.offset() + seen);
+  return text;
+}
+
+size_t JsonWalker::AfterSpace(size_t at) {
+  for (std::string_view text = stream_.Peek(at);; text = Extended(at, text.size())) {
+    if (const size_t end = text.find_first_not_of(kJsonSpace, at); end != text.npos) return end;
+  }
+}
+
+size_t JsonWalker::ValueEnd(size_t start) {
+  std::string_view text = stream_.Peek(start + 1);
+  if (text[start] == '"' || text[start] == '[' || text[start] == '{') {
+    for (EndFinder finder(start);; text = Extended(start, text.size())) {
+      if (const size_t end = finder.Find(text)) return end;
+    }
+  }
+  for (;; text = Extended(start, text.size())) {
+    const size_t end = text.find_first_of(",]} \t\r\n", start);
+    if (end == start) BadInput("the JSON lacks a value at byte {}", stream_.offset() + start);
+    if (end != text.npos) return end;
+  }
+}
+
+Json JsonWalker::ParseAsArray(size_t size) {
+  chunk_.assign(1, '[').append(stream_.Peek(size).substr(0, size)).push_back(']');
+  const auto parse = [&] {
+    const size_t length = chunk_.size();
+    chunk_.append(simdjson::SIMDJSON_PADDING, ' ');
+    return parser_.parse(chunk_.data(), length, false);
+  };
+  auto parsed = parse();
+  if (parsed.error() == simdjson::UTF8_ERROR) {
+    chunk_ = ValidUtf8(chunk_);  // Paths are written as they are, in whatever encoding.
+    parsed = parse();
+  }
+  if (parsed.error() != simdjson::SUCCESS) {
+    BadInput("the JSON is damaged between bytes {} and {}: {}", stream_.offset(), stream_.offset() + size,
+             simdjson::error_message(parsed.error()));
+  }
+  stream_.Skip(size);
+  return parsed.value_unsafe();
+}
+
+Json Member(Json object, std::string_view key) {
+  Json member;
+  if (object[key].get(member) != simdjson::SUCCESS) BadInput("\"{}\" is missing", key);
+  return member;
+}
+
+uint64_t NumberIn(Json object, std::string_view key) {
+  const Json member = Member(object, key);
+  uint64_t number = 0;
+  if (member.get(number) != simdjson::SUCCESS) {
+    BadInput("\"{}\" is {}, not a whole number from 0 up", key, Shortened(simdjson::minify(member), 40));
+  }
+  return number;
+}
+
+std::string_view TextIn(Json object, std::string_view key) {
+  std::string_view text;
+  return object[key].get(text) == simdjson::SUCCESS ? text : std::string_view();
+}
+
+}  // namespace gpusym::amd

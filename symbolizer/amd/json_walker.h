@@ -1,0 +1,56 @@
+// Walks a JSON document of any size in bounded memory. It finds only where values end, and hands them to
+// simdjson a chunk at a time. Values that are skipped are not validated.
+#pragma once
+
+#include <simdjson.h>
+
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "symbolizer/base/input.h"
+
+namespace gpusym::amd {
+
+using Json = simdjson::dom::element;
+
+class JsonWalker {
+ public:
+  explicit JsonWalker(InputStream& stream);
+
+  // Each of these consumes the next value, and so must the function given to the first two.
+  void Members(const std::function<void(const std::string& key)>& read_value);
+  void Elements(const std::function<void()>& read_element);
+  // An array whose elements are each within max_record_bytes.
+  void Records(const std::function<void(Json)>& use);
+  // Valid until the next call.
+  Json Record();
+  void Skip() { SkipNested(0); }
+
+  bool AtEnd();
+  // Of the next value.
+  uint64_t offset();
+
+ private:
+  char Next();
+  bool Take(char wanted);
+  void Expect(char wanted);
+  void SkipNested(int depth);
+  // These take and return positions in the stream's unread bytes.
+  size_t AfterSpace(size_t at);
+  size_t ValueEnd(size_t start);
+  std::string_view Extended(size_t start, size_t seen);
+  Json ParseAsArray(size_t size);
+
+  InputStream& stream_;
+  simdjson::dom::parser parser_;
+  std::string chunk_;
+};
+
+// A member that is absent or of another type is an error that names it.
+Json Member(Json object, std::string_view key);
+uint64_t NumberIn(Json object, std::string_view key);
+// Empty if absent.
+std::string_view TextIn(Json object, std::string_view key);
+
+}  // namespace gpusym::amd

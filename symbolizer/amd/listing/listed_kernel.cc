@@ -1,0 +1,85 @@
+#include <algorithm>
+#include <array>
+
+#include "symbolizer/amd/listing/flow.h"
+#include "symbolizer/amd/listing/listing.h"
+#include "symbolizer/amd/listing/wait_tracer.h"
+#include "symbolizer/amd/source_comment.h"
+#include "symbolizer/base/containers.h"
+#include "symbolizer/profile/interning.h"
+
+namespace gpusym::amd {
+namespace {
+
+// Listings do not name their GPU. Take the oldest instruction set that has most of the instructions.
+Isa GuessIsa(const ListedFunction& function) {
+  constexpr IsaSet kFromGfx10 = kAllIsas & ~(Only(Isa::kGfx10) - 1);
+  constexpr uint32_t kScalarMemoryFromGfx10 = 0x3d;  // The top six bits of the encoding.
+  std::array<size_t, kIsaCount> votes{};
+  for (const ListedInstruction& instruction : function) {
+    const InstructionText text(instruction.text);
+    IsaSet isas = IsasWith(text.base) & ~Only(Isa::kGfx6);
+    if (instruction.first_word.value_or(0) >> 26 == kScalarMemoryFromGfx10 ||
+        text.operands.ends_with(", null")) {
+      isas &= kFromGfx10;
+    }
+    for (size_t isa = 0; isa < kIsaCount; ++isa) votes[isa] += isas >> isa & 1;
+  }
+  return static_cast<Isa>(std::ranges::max_element(votes) - votes.begin());
+}
+
+class ListedKernel final : public KernelCode {
+ public:
+  ListedKernel(std::string_view name, const ListedFunction& function, Isa isa)
+      : name_(name), code_(WithFlow(function)), flow_(BuildControlFlow(code_)), tracer_(code_, flow_, isa) {
+    for (const ListedInstruction& instruction : function) {
+      const size_t known = comments_.size();
+      comment_of_.push_back(comments_.Intern(instruction.source));
+      text_bytes_ += instruction.text.size() + (comments_.size() - known) * instruction.source.size();
+    }
+  }
+
+  std::span<const Instruction> instructions() const override { return code_; }
+  const ControlFlow& flow() const override { return flow_; }
+
+  std::vector<SourceFrame> SourceAt(uint64_t pc) const override {
+    const std::optional<uint32_t> index = IndexAt(pc);
+    return index ? ParseSourceComment(comments_[comment_of_[*index]], name_) : std::vector<SourceFrame>();
+  }
+
+  std::vector<Producer> Producers(uint32_t instruction, std::string_view stall) const override {
+    // A host-trap sample has no reason, but one at a wait was nearly always waiting.
+    const bool is_waiting = stall == "waitcnt" || stall.empty() || stall == "none";
+    return is_waiting ? tracer_.Trace(instruction) : std::vector<Producer>();
+  }
+
+  size_t memory_bytes() const override {
+    return code_.size() * (sizeof(Instruction) + sizeof(StringId) + sizeof(uint32_t)) + text_bytes_ +
+           flow_.blocks.size() * sizeof(ControlFlow::Block) + tracer_.memory_bytes();
+  }
+
+ private:
+  std::string name_;
+  std::vector<Instruction> code_;
+  ControlFlow flow_;
+  WaitTracer tracer_;
+  StringTable comments_;
+  std::vector<StringId> comment_of_;
+  size_t text_bytes_ = 0;
+};
+
+}  // namespace
+
+std::shared_ptr<const KernelCode> MakeKernelCode(std::string_view name, ListedFunction function,
+                                                 const Gpu* gpu) {
+  const auto disorder =
+      std::ranges::adjacent_find(function, std::greater_equal(), &ListedInstruction::address);
+  if (disorder != function.end())
+    BadInput("the listing's addresses do not rise after {:#x}", disorder->address);
+  // The padding tells the instruction set too, so guess before dropping it.
+  const Isa isa = gpu != nullptr ? IsaOf(*gpu) : GuessIsa(function);
+  while (function.size() > 1 && IsPadding(InstructionText(function.back().text).base)) function.pop_back();
+  return std::make_shared<ListedKernel>(name, function, isa);
+}
+
+}  // namespace gpusym::amd

@@ -1,0 +1,34 @@
+// One function's instructions as a listing has them, and the readers of the two kinds of listing.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "symbolizer/vendor/vendor.h"
+
+namespace gpusym::amd {
+
+struct ListedInstruction {
+  uint64_t address = 0;
+  std::string text;
+  std::string source;                  // "file:line", or a chain of them as rocprofv3 writes it.
+  std::optional<uint32_t> first_word;  // Of its encoding.
+};
+using ListedFunction = std::vector<ListedInstruction>;
+
+// In both, a CodeObject's locator is the offset at which its text starts, and an absent function is empty.
+bool IsObjdumpListing(std::string_view head);
+std::vector<CodeObject> IndexObjdumpListing(std::string_view file);
+ListedFunction ReadObjdumpFunction(std::string_view object_text, std::string_view name);
+
+bool IsJsonListing(std::string_view head);
+std::vector<CodeObject> IndexJsonListing(std::string_view file, const Limits& limits);
+ListedFunction ReadJsonFunction(std::string_view object_text, std::string_view name, const Limits& limits);
+
+// `gpu` may be null: then the instructions tell which counters it has.
+std::shared_ptr<const KernelCode> MakeKernelCode(std::string_view name, ListedFunction function,
+                                                 const Gpu* gpu);
+
+}  // namespace gpusym::amd

@@ -1,0 +1,252 @@
+#include <algorithm>
+#include <functional>
+
+#include "symbolizer/amd/rocprof/csv_table.h"
+#include "symbolizer/amd/rocprof/rocprof.h"
+#include "symbolizer/amd/rocprof/sample_writer.h"
+#include "symbolizer/amd/stalls.h"
+#include "symbolizer/base/file.h"
+#include "symbolizer/base/text.h"
+
+namespace gpusym::amd {
+namespace {
+
+enum class CsvKind { kNone, kSamples, kKernelTrace, kAgents };
+
+CsvKind KindOf(std::string_view head) {
+  std::string text(head.substr(0, 8 << 10));
+  std::erase(text, '\0');  // So that UTF-16 is recognised, and refused by name.
+  std::ranges::replace(text, '\r', '\n');
+  for (const std::string_view line : Split(text, '\n')) {
+    if (NamesColumn(line, "Dispatch_Id") && NamesColumn(line, "Instruction_Comment"))
+      return CsvKind::kSamples;
+    if (NamesColumn(line, "Sample_Timestamp") && NamesColumn(line, "Exec_Mask")) return CsvKind::kSamples;
+    if (line.starts_with('{')) break;
+    if (NamesColumn(line, "Dispatch_Id") && NamesColumn(line, "Kernel_Name")) return CsvKind::kKernelTrace;
+    if (NamesColumn(line, "Logical_Node_Id") && NamesColumn(line, "Agent_Type")) return CsvKind::kAgents;
+  }
+  return CsvKind::kNone;
+}
+
+// The files that one run of rocprofv3 writes differ only in the end of their names.
+std::filesystem::path Sibling(const std::filesystem::path& samples, std::string_view ending) {
+  const std::string name = samples.filename().string();
+  const size_t kind = name.rfind("pc_sampling");
+  std::filesystem::path sibling =
+      samples.parent_path() / (name.substr(0, kind == name.npos ? 0 : kind) += ending);
+  std::filesystem::path compressed = sibling.string() + samples.extension().string();
+  std::error_code absent;
+  return std::filesystem::exists(compressed, absent) ? compressed : sibling;
+}
+
+// False if there is no such file.
+bool ReadSibling(const InputStream& samples, std::string_view ending, std::string_view key,
+                 const std::function<void(CsvTable&)>& read) {
+  const std::filesystem::path path = Sibling(samples.input().path, ending);
+  std::error_code absent;
+  if (samples.input().path.empty() || samples.input().path == "-" ||
+      !std::filesystem::is_regular_file(path, absent))
+    return false;
+  try {
+    const FileBytes file(path);
+    const Input input{.name = path.string(), .bytes = file.view()};
+    InputStream stream(input, samples.limits());
+    CsvTable table(stream, key);
+    read(table);
+  } catch (const Error& error) {
+    Fail(error.kind(), "{} beside it: {}", Printable(path.filename().string()), error.what());
+  }
+  return true;
+}
+
+// The target of the machine's GPUs, if they are all alike.
+std::string ReadGpuName(const InputStream& samples) {
+  StringSet names;
+  ReadSibling(samples, "agent_info.csv", "Agent_Type", [&](CsvTable& table) {
+    const size_t name = table.Require("Name");
+    while (table.NextRow() && names.size() < 2) {
+      if (table.Text(name).starts_with("gfx")) names.emplace(table.Text(name));
+    }
+  });
+  return names.size() == 1 ? *names.begin() : "";
+}
+
+// Spreadsheets keep 15 digits of a number, and a full mask has 20.
+class MaskCheck {
+ public:
+  void Note(const CsvTable& table, size_t column, std::optional<uint64_t> mask) {
+    constexpr uint64_t kNineteenDigits = 1'000'000'000'000'000'000;
+    if (mask && *mask < kNineteenDigits) return;
+    const bool is_exact = mask && *mask % 10'000 != 0;
+    has_exact_ |= is_exact;
+    has_unreadable_ |= !mask;
+    if (!is_exact && example_.empty()) example_ = table.Quote(column);
+  }
+  // Empty if the masks can be believed.
+  std::string_view damage() const { return has_unreadable_ || !has_exact_ ? std::string_view(example_) : ""; }
+
+ private:
+  std::string example_;
+  bool has_exact_ = false;
+  bool has_unreadable_ = false;
+};
+
+class CsvSampleReader {
+ public:
+  CsvSampleReader(InputStream& stream, Warnings& warnings)
+      : stream_(stream), warnings_(warnings), writer_(stream) {}
+
+  Profile Read() && {
+    CsvTable table(stream_, "Instruction");
+    has_trace_ =
+        ReadSibling(stream_, "kernel_trace.csv", "Kernel_Name", [&](CsvTable& trace) { ReadTrace(trace); });
+    CountRows(table);
+    WriteCounts();
+    return std::move(writer_).Finish(warnings_);
+  }
+
+ private:
+  struct Key {
+    StringId kernel{};
+    uint64_t dispatch = 0;  // Only where the kernel has no name.
+    StringId instruction{};
+    StringId comment{};
+    StringId reason{};
+    auto key() const { return std::tuple(kernel, dispatch, instruction, comment, reason); }
+  };
+  enum class KeyId : uint32_t {};
+
+  StringId Keep(std::string_view text) {
+    const size_t known = strings_.size();
+    const StringId id = strings_.Intern(text);
+    if (strings_.size() > known) stream_.Charge(text.size() + kEntryBytes);
+    return id;
+  }
+
+  void ReadTrace(CsvTable& trace) {
+    const size_t dispatch = trace.Require("Dispatch_Id");
+    const size_t name = trace.Require("Kernel_Name");
+    while (trace.NextRow()) kernel_of_[trace.Number(dispatch)] = Keep(KernelName(trace.Text(name)));
+  }
+
+  void CountRows(CsvTable& table) {
+    const size_t dispatch = table.Require("Dispatch_Id");
+    const size_t instruction = table.Require("Instruction");
+    const std::optional<size_t> comment = table.Find("Instruction_Comment");
+    const std::optional<size_t> mask = table.Find("Exec_Mask");
+    const std::optional<size_t> type = table.Find("Instruction_Type");
+    // An issued row has a reason too, which means nothing. So either column needs the other.
+    const bool is_stochastic = table.Find("Wave_Issued_Instruction") || table.Find("Stall_Reason");
+    const size_t issued = is_stochastic ? table.Require("Wave_Issued_Instruction") : 0;
+    const size_t reason = is_stochastic ? table.Require("Stall_Reason") : 0;
+    MaskCheck masks;
+    while (table.NextRow()) {
+      Key key{.dispatch = table.Number(dispatch), .instruction = Keep(table.Text(instruction))};
+      if (const auto named = kernel_of_.find(key.dispatch);
+          named != kernel_of_.end() && named->second != StringId{}) {
+        key.kernel = named->second;
+        key.dispatch = 0;
+      }
+      if (key.instruction != StringId{}) key.comment = Keep(table.Text(comment));
+      if (is_stochastic && table.Flag(issued)) {
+        key.reason = Keep(kIssuedReason);
+        writer_.CountIssuedType(table.Text(type));
+      } else if (is_stochastic) {
+        key.reason = Keep(table.Text(reason).empty() ? "NONE" : table.Text(reason));
+      }
+      if (mask) {
+        const std::optional<uint64_t> lanes = table.ExactNumber(*mask);
+        masks.Note(table, *mask, lanes);
+        writer_.CountLanes(lanes.value_or(0));
+      }
+      const KeyId id = keys_.Intern(key);
+      if (id == counts_.next_id()) {
+        stream_.Charge(kEntryBytes);
+        counts_.push_back(0);
+      }
+      ++counts_[id];
+    }
+    if (masks.damage().empty()) return;
+    writer_.ForgetLanes();
+    warnings_.Add("{}, as if rounded by a spreadsheet; every sample still counts, but not its active lanes",
+                  masks.damage());
+  }
+
+  // Dispatches may run different kernels, so pooling them would hide causes, yet thousands of tiny kernels
+  // would say nothing either. Those with a tenth of the samples stand alone.
+  absl::flat_hash_set<uint64_t> HeavyUnnamedDispatches() {
+    absl::flat_hash_map<uint64_t, int64_t> totals;
+    int64_t total = 0;
+    int64_t unnamed = 0;
+    for (KeyId id{1}; id < counts_.next_id(); id = Next(id)) {
+      total += counts_[id];
+      if (keys_[id].dispatch == 0) continue;
+      totals[keys_[id].dispatch] += counts_[id];
+      unnamed += counts_[id];
+    }
+    if (unnamed > 0) WarnOfUnnamed(unnamed, total, totals.size());
+    absl::flat_hash_set<uint64_t> heavy;
+    for (const auto& [dispatch, samples] : totals) {
+      if (samples * 10 >= total) heavy.insert(dispatch);
+    }
+    return heavy;
+  }
+
+  void WarnOfUnnamed(int64_t unnamed, int64_t total, size_t dispatches) {
+    const std::string trace =
+        Printable(Sibling(stream_.input().path, "kernel_trace.csv").filename().string());
+    if (has_trace_) {
+      return warnings_.Add(
+          "{} lacks the dispatches of {} of {} samples, so their kernels are unknown; is it of the same run?",
+          trace, Grouped(unnamed), Grouped(total));
+    }
+    warnings_.Add("the CSV names no kernels{}: record with --kernel-trace and {}use rocprofv3's JSON output",
+                  dispatches > 1 ? ", so different ones may be pooled" : "",
+                  stream_.input().path.empty() ? "" : fmt::format("keep {} beside it, or ", trace));
+  }
+
+  void WriteCounts() {
+    const absl::flat_hash_set<uint64_t> heavy = HeavyUnnamedDispatches();
+    SampledKernel kernel{.gpu = ReadGpuName(stream_)};
+    for (KeyId id{1}; id < counts_.next_id(); id = Next(id)) {
+      const Key& key = keys_[id];
+      kernel.name = key.kernel == StringId{} ? kUnknownKernel : strings_[key.kernel];
+      if (heavy.contains(key.dispatch)) kernel.name += fmt::format(" of dispatch {}", key.dispatch);
+      writer_.Add(kernel, {0, strings_[key.instruction], strings_[key.comment],
+                           ShortReason(strings_[key.reason]), counts_[id]});
+    }
+  }
+
+  InputStream& stream_;
+  Warnings& warnings_;
+  SampleWriter writer_;
+  StringTable strings_;
+  bool has_trace_ = false;
+  absl::flat_hash_map<uint64_t, StringId> kernel_of_;
+  InternTable<KeyId, Key> keys_;
+  IdVector<KeyId, int64_t> counts_{0};
+};
+
+std::vector<Profile> ReadRocprofCsv(InputStream& stream, Warnings& warnings) {
+  std::vector<Profile> profiles;
+  const CsvKind kind = KindOf(stream.Peek(ProfileFormat::kHeadBytes));
+  if (kind == CsvKind::kSamples) {
+    profiles.push_back(CsvSampleReader(stream, warnings).Read());
+    return profiles;
+  }
+  warnings.Add(
+      "no PC samples in {}: it is rocprofv3's {}, which is read from beside a *_pc_sampling_*.csv. If there "
+      "is none, "
+      "the run lacked --pc-sampling-beta-enabled or the GPU does not offer that method (see `rocprofv3 -L`)",
+      Printable(stream.input().name), kind == CsvKind::kAgents ? "list of agents" : "kernel trace");
+  return profiles;
+}
+
+}  // namespace
+
+ProfileFormat RocprofCsvFormat() {
+  return {"rocprofv3 CSV", [](std::string_view head) { return KindOf(head) != CsvKind::kNone; },
+          ReadRocprofCsv};
+}
+
+}  // namespace gpusym::amd
