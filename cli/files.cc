@@ -8,6 +8,7 @@
 
 #include "symbolizer/base/compression.h"
 #include "symbolizer/base/text.h"
+#include "symbolizer/simulator/trace/kernel_list.h"
 
 namespace gpusym::cli {
 namespace {
@@ -33,7 +34,10 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 13> kFormatO
 InputFiles::InputFiles(const std::vector<std::string>& paths, const Limits& limits) {
   if (std::ranges::count(paths, "-") > 1)
     Fail(ErrorKind::kBadUsage, "standard input (-) can be read only once");
-  for (const std::string& path : paths) {
+  for (const std::string& given : paths) {
+    std::error_code absent;
+    const std::string path =
+        std::filesystem::is_directory(given, absent) ? TraceListIn(given).string() : given;
     const bool piped = path == "-";
     const std::string_view bytes = files_.emplace_back(path, limits.max_input_bytes).view();
     inputs_.push_back({piped ? "standard input" : path, bytes, piped ? "" : path});

@@ -47,6 +47,9 @@ void WarnOfGaps(const GpuProfile& gpu, bool wants_binaries, Warnings& warnings) 
   }
   const auto kernels = [&](auto lacks) { return KernelsThat(gpu, weights, lacks); };
 
+  for (const StringId comment : gpu.profile.comments) {
+    if (gpu.Text(comment) == kSimulatedComment) warnings.AddText(std::string(kSimulatedComment));
+  }
   for (const std::string_view label : lost_stall_labels) {
     warnings.Add(
         "samples lack the label {0}, so not-issued ones cannot be told apart and may count twice; in Parca, "

@@ -39,6 +39,9 @@ void TraceCauses(GpuProfile& gpu);
 // Gives sites and reasons their annotations, and warns of names that are unknown or that the GPU lacks.
 void Describe(GpuProfile& gpu, std::span<const ModelOverlay* const> overlays, Warnings& warnings);
 
+// Marks a profile that the simulator wrote. WarnOfGaps passes it on.
+inline constexpr std::string_view kSimulatedComment = "these stalls were simulated by gpusym, not measured";
+
 // One warning for each thing that the profile lacks, with what would improve it.
 void WarnOfGaps(const GpuProfile& gpu, bool wants_binaries, Warnings& warnings);
 

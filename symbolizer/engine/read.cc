@@ -7,6 +7,8 @@
 #include "symbolizer/engine/engine.h"
 #include "symbolizer/engine/registry.h"
 #include "symbolizer/formats/pprof.h"
+#include "symbolizer/simulator/simulated_profile.h"
+#include "symbolizer/simulator/trace/kernel_list.h"
 
 namespace gpusym {
 namespace {
@@ -42,15 +44,21 @@ std::string WhatItSeemsToBe(std::string_view head) {
                      Shortened(Trim(start), 40));
 }
 
-std::vector<Profile> ReadOneInput(const Input& input, const Limits& limits, Warnings& warnings) {
+std::vector<Profile> ReadOneInput(const Input& input, const Limits& limits, const sim::Setup& simulator,
+                                  Warnings& warnings) {
   InputStream stream(input, limits);
   const std::string_view head = stream.Peek(ProfileFormat::kHeadBytes);
   if (head.empty()) BadInput("it is empty");
+  std::vector<Profile> profiles;
+  // A trace is apart from the registry's formats because the request's GPU and model decide what it gives.
+  if (LooksLikeTrace(head)) {
+    profiles.push_back(SimulateToProfile(stream, simulator, warnings));
+    return profiles;
+  }
   for (const ProfileFormat& format : RecognisableFormats()) {
     if (format.recognises(head)) return format.read(stream, warnings);
   }
   const std::string start(head.substr(0, 256));
-  std::vector<Profile> profiles;
   try {
     profiles.push_back(ReadPprof(stream));
   } catch (const Error& error) {
@@ -95,10 +103,12 @@ void KeepWantedTypes(std::vector<Profile>& profiles, std::string_view sample_typ
 
 std::vector<Profile> Engine::Read(Inputs inputs, const v1::Options& options, Warnings& warnings) const {
   if (inputs.empty()) Fail(ErrorKind::kBadUsage, "no profile was given");
+  const sim::Setup simulator = {AllVendors(), ChosenGpu(options.gpu()), options.warps(),
+                                Overlays(options.model())};
   std::vector<Profile> all;
   for (const Input& input : inputs) {
     try {
-      std::vector<Profile> profiles = ReadOneInput(input, config_.limits, warnings);
+      std::vector<Profile> profiles = ReadOneInput(input, config_.limits, simulator, warnings);
       KeepWantedTypes(profiles, options.sample_type(), warnings);
       std::ranges::move(profiles, std::back_inserter(all));
     } catch (const Error& error) {

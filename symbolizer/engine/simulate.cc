@@ -1,0 +1,64 @@
+#include "symbolizer/engine/engine.h"
+#include "symbolizer/engine/registry.h"
+#include "symbolizer/engine/responses.h"
+#include "symbolizer/formats/pprof.h"
+#include "symbolizer/simulator/simulation.h"
+#include "symbolizer/simulator/text.h"
+#include "symbolizer/simulator/trace/kernel_list.h"
+
+namespace gpusym {
+namespace {
+
+// Resolves a profile against this one binary. It stays out of the shared store, which other requests see.
+GpuProfile ResolveAgainst(const Input& binary, std::vector<Profile> profiles, const EngineConfig& shared,
+                          v1::Options options, Warnings& warnings) {
+  EngineConfig config = {.limits = shared.limits, .gpu = shared.gpu, .gpu_labels = shared.gpu_labels};
+  config.binary_store.load = shared.binary_store.load;
+  if (!binary.path.empty() && std::filesystem::is_regular_file(binary.path)) config.binaries = {binary.path};
+  const Engine engine(config, warnings);
+  if (config.binaries.empty()) engine.binaries().Add(binary.bytes, "", warnings);
+  options.clear_model();
+  return engine.Resolve(std::move(profiles), options, warnings);
+}
+
+}  // namespace
+
+v1::SimulateResponse Engine::Simulate(const Input& input, const Input* profile,
+                                      const v1::Options& options) const {
+  const std::string_view format = CheckedFormat(options, {"json", "text", "pprof"});
+  Warnings warnings;
+  Simulation simulation({AllVendors(), ChosenGpu(options.gpu()), options.warps(), Overlays(options.model())},
+                        options.kernel(), format == "pprof", warnings);
+  bool is_trace = false;
+  std::vector<Binary> binaries;
+  try {
+    InputStream stream(input, config_.limits);
+    is_trace = LooksLikeTrace(stream.Peek(ProfileFormat::kHeadBytes));
+    if (!is_trace) binaries = IndexBytes(input.bytes, AllVendors(), config_.limits, warnings);
+    if (binaries.empty() && input.bytes.starts_with("\177ELF")) BadInput("the binary holds no GPU code");
+    if (binaries.empty() && profile != nullptr) {
+      Fail(ErrorKind::kBadUsage,
+           "it is no GPU binary, and only a binary takes its block frequencies from --profile");
+    }
+    if (is_trace) simulation.AddTraces(stream);
+    if (!binaries.empty() && profile == nullptr)
+      simulation.AddBinary(input.bytes, binaries, config_.binary_store.load);
+  } catch (const Error& error) {
+    Fail(error.kind(), "{}: {}", input.name, error.what());
+  }
+  if (profile != nullptr) {
+    simulation.AddSampled(
+        ResolveAgainst(input, Read({profile, 1}, options, warnings), config_, options, warnings));
+  } else if (!is_trace && binaries.empty()) {
+    simulation.AddSampled(Resolve(Read({&input, 1}, options, warnings), options, warnings));
+  }
+
+  v1::SimulateResponse response;
+  if (format == "json") response = simulation.TakeResponse();
+  if (format == "text") response.set_document(SimulationText(simulation.TakeResponse()));
+  if (format == "pprof") response.set_document(WritePprof(simulation.TakeProfile()));
+  AttachWarnings(warnings, response);
+  return response;
+}
+
+}  // namespace gpusym

@@ -1,0 +1,163 @@
+#include "symbolizer/simulator/model/frequencies.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+#include "symbolizer/simulator/model/flow_fit.h"
+
+namespace gpusym::sim {
+namespace {
+
+constexpr double kNegligibleFlow = 1e-6;  // Of the largest.
+constexpr int kDeepestDefaultLoop = 3;
+
+struct Evidence {
+  double exposure = 0;
+  double samples = 0;
+};
+
+// The graph's ways, with those that it leaves implicit: out of the kernel, and through indirect branches.
+Frequencies BlocksAndWays(const KernelCode& code) {
+  const auto& blocks = code.flow().blocks;
+  Frequencies result;
+  BlockFrequency indirect;
+  bool has_indirect = false;
+  for (const ControlFlow::Block& block : blocks) {
+    const Instruction& last = code.instructions()[block.end - 1];
+    const bool is_padding = block.successors.empty() && last.flow == Flow::kNext;
+    if (!result.empty() && block.predecessors.empty() && !is_padding) {
+      indirect.ways.push_back({static_cast<uint32_t>(result.size())});
+    }
+    BlockFrequency& out = result.emplace_back(BlockFrequency{block.first, block.end});
+    for (const uint32_t successor : block.successors) out.ways.push_back({successor});
+    if (last.flow == Flow::kBranch && !last.target && last.indirect_targets.empty()) {
+      out.ways.push_back({static_cast<uint32_t>(blocks.size())});
+      has_indirect = true;
+    }
+    if (last.flow == Flow::kExit || out.ways.empty()) out.ways.push_back({BlockFrequency::kExit});
+  }
+  if (indirect.ways.empty()) indirect.ways.push_back({BlockFrequency::kExit});
+  if (has_indirect) result.push_back(indirect);
+  return result;
+}
+
+// With `over_calls`, a call leads straight to the block after it.
+std::vector<bool> Reachable(const KernelCode& code, const Frequencies& blocks, bool over_calls) {
+  std::vector<bool> reached(blocks.size());
+  for (std::vector<uint32_t> open = {0}; !open.empty();) {
+    const uint32_t index = open.back();
+    open.pop_back();
+    if (index >= blocks.size() || reached[index]) continue;
+    reached[index] = true;
+    const BlockFrequency& block = blocks[index];
+    if (over_calls && block.end > block.first && code.instructions()[block.end - 1].flow == Flow::kCall) {
+      open.push_back(index + 1);
+    } else {
+      for (const BlockFrequency::Way& way : block.ways) open.push_back(way.to);
+    }
+  }
+  return reached;
+}
+
+// Block b is the edge from node 2b to node 2b + 1.
+Frequencies FitBlocks(const KernelCode& code, Frequencies blocks, std::vector<Evidence> evidence) {
+  evidence.resize(blocks.size());
+  const std::vector<bool> reachable = Reachable(code, blocks, false);
+  double samples = 0;
+  double exposure = 0;
+  for (uint32_t b = 0; b < blocks.size(); ++b) {
+    if (!reachable[b]) blocks[b].ways.clear();
+    samples += reachable[b] ? evidence[b].samples : 0;
+    exposure += evidence[b].exposure;
+  }
+  if (samples <= 0) return Frequencies(blocks.size());
+
+  const double least_guess = 0.1 * std::min(1.0, samples / exposure);
+  const auto guess = [&](uint32_t b) {
+    return evidence[b].samples / std::max(1.0, evidence[b].exposure) + least_guess;
+  };
+  std::vector<FlowEdge> edges = {{.to = 0, .flow = guess(0)}};
+  for (uint32_t b = 0; b < blocks.size(); ++b) {
+    if (!reachable[b]) continue;
+    edges.push_back({2 * b, 2 * b + 1, evidence[b].exposure, evidence[b].samples, guess(b)});
+    for (const BlockFrequency::Way& way : blocks[b].ways) {
+      const bool exits = way.to == BlockFrequency::kExit;
+      edges.push_back({.from = 2 * b + 1,
+                       .to = exits ? FlowEdge::kOutside : 2 * way.to,
+                       .flow = std::min(guess(b), guess(exits ? 0 : way.to)) / blocks[b].ways.size()});
+    }
+  }
+  FitFlow(2 * blocks.size(), edges);
+
+  const double negligible = kNegligibleFlow * std::ranges::max(edges, {}, &FlowEdge::flow).flow;
+  const auto significant = [&](double flow) { return flow > negligible ? flow : 0; };
+  auto edge = edges.begin() + 1;
+  for (uint32_t b = 0; b < blocks.size(); ++b) {
+    if (!reachable[b]) continue;
+    blocks[b].frequency = significant(edge++->flow);
+    for (BlockFrequency::Way& way : blocks[b].ways) way.probability = significant(edge++->flow);
+  }
+  for (BlockFrequency& block : blocks) {
+    std::erase_if(block.ways, [&](const BlockFrequency::Way& way) {
+      return way.probability == 0 || (way.to != BlockFrequency::kExit && blocks[way.to].frequency == 0);
+    });
+    double total = 0;
+    for (const BlockFrequency::Way& way : block.ways) total += way.probability;
+    for (BlockFrequency::Way& way : block.ways) way.probability /= total;
+  }
+  return blocks;
+}
+
+std::vector<Evidence> SampledEvidence(const KernelCode& code, std::span<const double> issued) {
+  std::vector<Evidence> evidence;
+  for (const ControlFlow::Block& block : code.flow().blocks) {
+    // An exiting warp is sampled once more, at the slot after its exit.
+    const Instruction* before = block.first > 0 ? &code.instructions()[block.first - 1] : nullptr;
+    const bool follows_exit = before != nullptr && before->flow == Flow::kExit && !before->conditional;
+    const uint32_t first = block.first + (follows_exit ? 1 : 0);
+    evidence.push_back({static_cast<double>(block.end - first),
+                        std::accumulate(issued.begin() + first, issued.begin() + block.end, 0.0)});
+  }
+  return evidence;
+}
+
+}  // namespace
+
+Frequencies SampledFrequencies(const KernelCode& code, std::span<const double> issued) {
+  return FitBlocks(code, BlocksAndWays(code), SampledEvidence(code, issued));
+}
+
+bool HasUsableSamples(const KernelCode& code, std::span<const double> issued) {
+  const std::vector<Evidence> evidence = SampledEvidence(code, issued);
+  const std::vector<bool> reachable = Reachable(code, BlocksAndWays(code), false);
+  for (size_t b = 0; b < evidence.size(); ++b) {
+    if (reachable[b] && evidence[b].samples > 0) return true;
+  }
+  return false;
+}
+
+Frequencies DefaultFrequencies(const KernelCode& code) {
+  const ControlFlow& flow = code.flow();
+  std::vector<int> depth_change(code.instructions().size() + 1);
+  for (const ControlFlow::Loop& loop : flow.loops) {
+    ++depth_change[loop.first];
+    --depth_change[loop.end];
+  }
+  std::partial_sum(depth_change.begin(), depth_change.end(), depth_change.begin());
+
+  Frequencies blocks = BlocksAndWays(code);
+  const std::vector<bool> in_kernel_body = Reachable(code, blocks, true);
+  std::vector<Evidence> evidence;
+  for (const ControlFlow::Block& block : flow.blocks) {
+    const double size = block.end - block.first;
+    const bool calls = code.instructions()[block.end - 1].flow == Flow::kCall;
+    // Most calls lead to slow paths. Faint evidence against them steers the flow around where it can go.
+    const bool avoided = !evidence.empty() && (calls || !in_kernel_body[evidence.size()]);
+    const double trips = std::pow(kDefaultTrips, std::min(depth_change[block.first], kDeepestDefaultLoop));
+    evidence.push_back(avoided ? Evidence{0.1, 0} : Evidence{size, size * trips});
+  }
+  return FitBlocks(code, std::move(blocks), std::move(evidence));
+}
+
+}  // namespace gpusym::sim

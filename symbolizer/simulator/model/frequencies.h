@@ -1,0 +1,37 @@
+// How often each basic block of a binary runs, and where a warp goes from it.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "symbolizer/vendor/kernel_code.h"
+
+namespace gpusym::sim {
+
+struct BlockFrequency {
+  static constexpr uint32_t kExit = UINT32_MAX;
+  struct Way {
+    uint32_t to = kExit;
+    double probability = 0;
+  };
+  uint32_t first = 0;  // Instruction indices.
+  uint32_t end = 0;
+  double frequency = 0;   // Relative; 0 for a block that does not run.
+  std::vector<Way> ways;  // To blocks that run. Their probabilities add up to 1; none means exit.
+};
+
+// Parallel to the control-flow graph's blocks. A further, empty block may join indirect branches to targets.
+using Frequencies = std::vector<BlockFrequency>;
+
+// `issued` is the count of issue samples at each instruction. Samples are sparse, so the frequencies are the
+// flow through the graph that makes them most likely. No block runs unless some are usable.
+Frequencies SampledFrequencies(const KernelCode& code, std::span<const double> issued);
+// Whether any lies in code that the entry leads to.
+bool HasUsableSamples(const KernelCode& code, std::span<const double> issued);
+
+inline constexpr double kDefaultTrips = 16;
+// As if each loop ran kDefaultTrips times and all other code once, but calls only where they are unavoidable.
+Frequencies DefaultFrequencies(const KernelCode& code);
+
+}  // namespace gpusym::sim

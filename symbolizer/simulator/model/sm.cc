@@ -1,0 +1,458 @@
+#include "symbolizer/simulator/model/sm.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+namespace gpusym::sim {
+namespace {
+
+using Cycle = int64_t;
+constexpr Cycle kNever = Cycle{1} << 40;
+
+constexpr std::array<uint32_t, kQueues> kQueueDepths = {16, 8, 8};
+constexpr std::array<Stall, kQueues> kQueueStalls = {kLgThrottle, kMioThrottle, kTexThrottle};
+// From leaving a queue until the source registers are free again.
+constexpr Cycle kSourceReadCycles = 10;
+// L1 takes no further miss or store while this much work waits for L2 or DRAM, in DRAM latencies.
+constexpr double kLoadBacklog = 3;
+constexpr double kStoreBacklog = 1;
+// A poll for bulk copies succeeds when all but this many have landed. The code does not say which it awaits.
+constexpr uint32_t kCopiesAhead = 2;
+
+// When a value arrives, and the state of a warp that waits for it. Ordered by time.
+class Arrival {
+ public:
+  Arrival() = default;
+  Arrival(Cycle time, Stall stall) : bits_(time << 8 | stall) {}
+  Cycle time() const { return bits_ >> 8; }
+  Stall stall() const { return static_cast<Stall>(bits_ & 0xff); }
+  void Postpone(Arrival other) { bits_ = std::max(bits_, other.bits_); }
+
+ private:
+  int64_t bits_ = 0;
+};
+
+// The latest results of one kind, which complete in order.
+class Outstanding {
+ public:
+  void Push(Arrival arrival) {
+    arrival.Postpone(AllBut(0));
+    ring_[++newest_ % ring_.size()] = arrival;
+  }
+  Arrival AllBut(uint32_t count) const {
+    return count < ring_.size() ? ring_[(newest_ - count) % ring_.size()] : Arrival();
+  }
+
+ private:
+  std::array<Arrival, 16> ring_;
+  uint32_t newest_ = 0;
+};
+
+struct Scheduler {
+  // By seat: the scheduler's own numbering of its warps.
+  std::array<Cycle, kMaxWarpsPerScheduler> eligible;     // When it could issue, with its gate open.
+  std::array<Cycle, kMaxWarpsPerScheduler> throttled{};  // Cycles so far that its gate was closed.
+  std::array<Cycle, kMaxWarpsPerScheduler> blocked{};    // Cycles so far that dispatch was busy.
+  std::array<uint32_t, kMaxWarpsPerScheduler> rank{};    // The lowest goes first.
+  std::array<uint8_t, kMaxWarpsPerScheduler> gate{};
+  uint32_t seats = 0;
+
+  std::array<Cycle, kQueues + kMaxUnits> gate_opens{};
+  std::array<Cycle, kMaxUnits> unit_free{};  // For units behind a queue.
+  std::array<std::array<Cycle, 16>, kQueues> departures{};
+  std::array<uint32_t, kQueues> oldest{};
+  Cycle free = 0;  // The first cycle in which it may issue again.
+  int64_t issues = 0;
+  Cycle next_time = kNever;
+  uint32_t next_seat = 0;
+  uint32_t favourite = kMaxWarpsPerScheduler;
+
+  // Stays with a warp until it stalls or yields, and then takes the ready one that has yielded least often.
+  void Pick() {
+    if (favourite < seats && eligible[favourite] <= free) {
+      next_time = free;
+      next_seat = favourite;
+      return;
+    }
+    constexpr int kSeatBits = 4;
+    constexpr int kRankBits = 18;
+    int64_t best = kNever << (kRankBits + kSeatBits);
+    for (uint32_t seat = 0; seat < seats; ++seat) {
+      const int64_t order = (rank[seat] & ((1U << kRankBits) - 1)) << kSeatBits | seat;
+      best = std::min(best, std::max(eligible[seat], free) << (kRankBits + kSeatBits) | order);
+    }
+    next_time = best >> (kRankBits + kSeatBits);
+    next_seat = best & ((1U << kSeatBits) - 1);
+  }
+
+  void CloseGate(uint8_t closed, Cycle until) {
+    gate_opens[closed] = until;
+    for (uint32_t seat = 0; seat < seats; ++seat) {
+      const Cycle from = std::max(eligible[seat], free);
+      const bool waits = static_cast<int>(gate[seat] == closed) & static_cast<int>(from < until);
+      throttled[seat] += waits ? until - from : 0;
+      eligible[seat] = waits ? until : eligible[seat];
+    }
+  }
+
+  void BlockDispatch(Cycle cycles) {
+    for (uint32_t seat = 0; seat < seats; ++seat) {
+      blocked[seat] += std::max<Cycle>(0, free + cycles - std::max(eligible[seat], free));
+    }
+    free += cycles;
+  }
+
+  // Returns when the queue has room again.
+  Cycle Enqueue(uint8_t queue, Cycle departure) {
+    departures[queue][oldest[queue]] = departure;
+    if (++oldest[queue] == kQueueDepths[queue]) oldest[queue] = 0;
+    return departures[queue][oldest[queue]];
+  }
+};
+
+struct Warp {
+  const Step* step = nullptr;  // The next to issue.
+  const Step* end = nullptr;
+  const Op* previous = nullptr;
+  Scheduler* scheduler = nullptr;
+  Arrival* tokens = nullptr;
+  uint32_t seat = 0;
+  uint32_t place = 0;
+  uint32_t number = 0;  // In its block.
+  bool at_barrier = false;
+  bool is_cold = false;
+  Cycle last_issue = 0;
+  int64_t issues_then = 0;  // Its scheduler's, at `last_issue`.
+  Cycle ready = 0;          // When all but its gate and the scheduler let it issue.
+  Arrival hold;             // Set by a barrier, fence or counted wait, for the instruction after it.
+  Cycle stores_done = 0;
+  Cycle copies_done = 0;
+  Cycle matrices_done = 0;
+  std::array<Outstanding, kMatrixGroups + 1> counters;
+};
+
+struct Place {
+  std::span<Warp> slots;
+  uint32_t running = 0;
+  uint32_t at_barrier = 0;
+  Cycle end = 0;
+};
+
+class Sm {
+ public:
+  Sm(const Program& program, const Machine& machine, const SmOptions& options, Workload& workload,
+     std::span<Tally> tallies)
+      : program_(program),
+        machine_(machine),
+        options_(options),
+        workload_(workload),
+        tallies_(tallies),
+        crowding_(static_cast<double>(kSchedulers) / options.schedulers),
+        warps_(std::accumulate(options.places.begin(), options.places.end(), 0U)),
+        tokens_(warps_.size() * program.tokens) {
+    for (Scheduler& scheduler : schedulers_) scheduler.eligible.fill(kNever);
+    uint32_t slot = 0;
+    for (const uint32_t size : options.places) {
+      for (uint32_t number = 0; number < size; ++number, ++slot) {
+        Warp& warp = warps_[slot];
+        warp.scheduler = &schedulers_[slot % options.schedulers];
+        warp.seat = warp.scheduler->seats++;
+        warp.place = places_.size();
+        warp.number = number;
+        warp.tokens = &tokens_[size_t{slot} * program.tokens];
+      }
+      places_.push_back({.slots = std::span(warps_).subspan(slot - size, size)});
+    }
+  }
+
+  SmRun Run() {
+    for (uint32_t place = 0; place < places_.size(); ++place) StartBlock(place, -1);
+    const auto used =
+        std::ranges::count_if(schedulers_, [](const Scheduler& s) { return s.next_time < kNever; });
+    IssueUpTo(options_.warm_up);
+    const Cycle start = options_.warm_up > 0 ? now_ + 1 : 0;
+    counting_ = true;
+    SmRun run;
+    run.instructions = IssueUpTo(options_.limit - options_.warm_up);
+    const bool finished = run.instructions < options_.limit - options_.warm_up;
+    run.cycles = std::max(now_ + 1, finished ? last_end_ : 0) - start;
+    run.warp_cycles = warp_cycles_;
+    run.scheduler_cycles = static_cast<double>(run.cycles * used);
+    return run;
+  }
+
+ private:
+  uint64_t IssueUpTo(uint64_t limit) {
+    for (uint64_t issued = 0; issued < limit; ++issued) {
+      uint32_t first = 0;
+      for (uint32_t other = 1; other < options_.schedulers; ++other) {
+        first = schedulers_[other].next_time < schedulers_[first].next_time ? other : first;
+      }
+      Scheduler& scheduler = schedulers_[first];
+      if (scheduler.next_time >= kNever) return issued;
+      now_ = scheduler.next_time;
+      Issue(warps_[scheduler.next_seat * options_.schedulers + first]);
+      scheduler.Pick();
+    }
+    return limit;
+  }
+
+  Tally& TallyOf(uint32_t op) { return counting_ ? tallies_[op] : discarded_; }
+
+  void Charge(Tally& tally, Stall stall, Cycle cycles) {
+    tally.cycles[stall] += static_cast<double>(cycles);
+    warp_cycles_ += counting_ ? cycles : 0;
+  }
+
+  void StartBlock(uint32_t index, Cycle after) {
+    Place& place = places_[index];
+    const bool is_first = blocks_started_ < places_.size();
+    place.running = workload_.StartBlock(index);
+    ++blocks_started_;
+    for (Warp& warp : place.slots.first(place.running)) {
+      warp.step = warp.end;
+      warp.previous = nullptr;
+      warp.scheduler->rank[warp.seat] = std::ranges::max(warp.scheduler->rank);
+      warp.last_issue = after;
+      warp.issues_then = warp.scheduler->issues;
+      warp.is_cold = options_.cold_start == ColdStart::kEveryBlock ||
+                     (options_.cold_start == ColdStart::kFirstBlocks && is_first);
+      Fetch(warp);
+      warp.scheduler->Pick();
+    }
+  }
+
+  // Works out when the warp's next instruction is ready, and charges the wait to it.
+  void Fetch(Warp& warp) {
+    if (warp.step == warp.end) {
+      const std::span<const Step> steps = workload_.NextSteps(warp.place, warp.number);
+      if (steps.empty()) return Retire(warp);
+      warp.step = steps.data();
+      warp.end = steps.data() + steps.size();
+    }
+    const Op& op = program_.ops[warp.step->op];
+    Tally& tally = TallyOf(warp.step->op);
+    Cycle ready = warp.last_issue + 1;
+    const auto wait_until = [&](Cycle time, Stall stall) {
+      if (time <= ready) return;
+      Charge(tally, stall, time - ready);
+      ready = time;
+    };
+    if (warp.previous != nullptr) {
+      wait_until(warp.last_issue + warp.previous->stall_cycles, kWait);
+      if (op.position != warp.previous->position + 1) {
+        wait_until(ready + kBranchCycles, kBranchResolving);
+        wait_until(ready + kRefetchCycles, kNoInstructions);
+      }
+    }
+    Arrival awaited = warp.hold;
+    for (uint32_t i = 0; i < op.wait_count; ++i) awaited.Postpone(warp.tokens[op.waits[i]]);
+    if (op.action == Action::kMatrixWait) {
+      warp.counters[kMatrixGroups].Push({warp.matrices_done, kBarrier});
+      awaited.Postpone(warp.counters[kMatrixGroups].AllBut(op.count));
+    }
+    wait_until(awaited.time(), awaited.stall());
+    if (warp.is_cold) wait_until(ready + op.cold_cycles, kImcMiss);
+
+    Scheduler& scheduler = *warp.scheduler;
+    const Cycle eligible = std::max(ready, scheduler.gate_opens[op.gate]);
+    warp.ready = ready;
+    scheduler.gate[warp.seat] = op.gate;
+    scheduler.eligible[warp.seat] = eligible;
+    scheduler.throttled[warp.seat] = eligible - ready;
+    scheduler.blocked[warp.seat] = std::max<Cycle>(0, scheduler.free - eligible);
+  }
+
+  void Issue(Warp& warp) {
+    Scheduler& scheduler = *warp.scheduler;
+    const Step& step = *warp.step++;
+    const Op& op = program_.ops[step.op];
+    Tally& tally = TallyOf(step.op);
+    const Cycle throttled = scheduler.throttled[warp.seat];
+    const Cycle blocked = scheduler.blocked[warp.seat];
+    Charge(tally, kSelected, 1);
+    Charge(tally, op.gate < kQueues ? kQueueStalls[op.gate] : kMathPipeThrottle, throttled);
+    Charge(tally, kDispatchStall, blocked);
+    Charge(tally, kNotSelected, now_ - warp.ready - throttled - blocked);
+    tally.idle += std::max<Cycle>(0, now_ - warp.last_issue - 1 - (scheduler.issues - warp.issues_then));
+
+    warp.previous = &op;
+    warp.last_issue = now_;
+    warp.issues_then = ++scheduler.issues;
+    scheduler.eligible[warp.seat] = kNever;
+    scheduler.free = now_ + 1;
+    scheduler.favourite = op.yields ? kMaxWarpsPerScheduler : warp.seat;
+    scheduler.rank[warp.seat] += op.yields ? 1 : 0;
+    Cycle done = now_ + op.latency;
+    Cycle gate_opens = now_ + op.interval;
+    if (op.is_queued()) {
+      const Cycle departure =
+          op.uses_load_store_unit() ? Access(warp, op, step, tally, done) : Serve(warp, op, tally, done);
+      gate_opens = scheduler.Enqueue(op.gate, departure);
+      warp.tokens[op.sources_read].Postpone({departure + kSourceReadCycles, SourceStall(op)});
+    } else {
+      tally.latency += op.latency;
+      if (op.action == Action::kCommit) done = std::max(now_, warp.copies_done);
+    }
+    if (gate_opens > scheduler.free) scheduler.CloseGate(op.gate, gate_opens);
+    if (op.dispatch_cycles > 0) scheduler.BlockDispatch(op.dispatch_cycles);
+
+    const Arrival result(done, op.result_stall);
+    for (uint32_t i = 0; i < op.result_tokens; ++i) warp.tokens[op.result + i].Postpone(result);
+    if (op.result < kScoreboards) warp.counters[op.result].Push(result);
+    if (op.action > Action::kExit && !op.is_queued()) Synchronise(warp, op);
+    if (op.action != Action::kBarrier) Fetch(warp);
+  }
+
+  static Stall SourceStall(const Op& op) {
+    return op.gate == kGlobalQueue ? kLongScoreboard : kShortScoreboard;
+  }
+
+  // Passes an op to its scheduler's own unit. Returns when it leaves the queue.
+  Cycle Serve(Warp& warp, const Op& op, Tally& tally, Cycle& done) const {
+    Cycle& unit_free = warp.scheduler->unit_free[op.unit];
+    const Cycle start = std::max(now_, unit_free);
+    unit_free = start + op.interval;
+    done = start + op.latency;
+    tally.latency += op.latency;
+    if (op.action == Action::kAsyncMatrix) warp.matrices_done = std::max(done, unit_free);
+    return start;
+  }
+
+  // Passes an op through the load/store unit, L2 and DRAM. Returns when it leaves the queue.
+  Cycle Access(Warp& warp, const Op& op, const Step& step, Tally& tally, Cycle& done) {
+    double start = std::max(static_cast<double>(now_), load_store_free_);
+    double latency = step.latency + std::max(0.0F, step.passes - 1);
+    tally.latency += latency;
+    if (step.l2_sectors > 0) {
+      const double backlog =
+          (op.action == Action::kStore ? kStoreBacklog : kLoadBacklog) * program_.memory.dram;
+      start = std::max(start, std::max(l2_free_, dram_free_) - backlog);
+      const double l2_wait = Transfer(l2_free_, start, step.l2_sectors * machine_.l2_sector_cycles);
+      const double dram_wait = Transfer(dram_free_, start, step.dram_sectors * machine_.dram_sector_cycles);
+      latency += std::max(l2_wait, dram_wait) + step.latency * options_.latency_spread * Noise();
+      tally.l2_sectors += step.l2_sectors;
+      tally.dram_sectors += step.dram_sectors;
+    }
+    const double busy = std::max<double>(step.passes, machine_.request_cycles);
+    load_store_free_ = start + busy * crowding_;
+    tally.load_store_cycles += busy;
+
+    done = static_cast<Cycle>(start + latency);
+    if (op.action == Action::kStore || op.action == Action::kAtomic) {
+      warp.stores_done = std::max(warp.stores_done, done);
+    } else if (op.action == Action::kAsyncCopy) {
+      warp.copies_done = std::max(warp.copies_done, done);
+    } else if (op.action == Action::kBulkCopy) {
+      bulk_copies_.Push({done, kLongScoreboard});
+    } else if (op.action == Action::kPollCopies) {
+      done = std::max(done, bulk_copies_.AllBut(kCopiesAhead).time());
+    }
+    return static_cast<Cycle>(start);
+  }
+
+  // Books a link from `start` on, and returns the wait for it.
+  double Transfer(double& free, double start, double cycles) const {
+    if (cycles == 0) return 0;
+    const double wait = std::max(0.0, free - start);
+    free = start + wait + cycles * crowding_;
+    return wait;
+  }
+
+  // A fixed sequence, spread evenly from -1 to 1.
+  double Noise() {
+    noise_ += 0x9e3779b9;
+    return static_cast<int32_t>(noise_) / 2147483648.0;
+  }
+
+  void Synchronise(Warp& warp, const Op& op) {
+    if (op.action == Action::kBarrier) {
+      warp.at_barrier = true;
+      ++places_[warp.place].at_barrier;
+      ReleaseBarrier(places_[warp.place]);
+    } else if (op.action == Action::kFence) {
+      warp.hold = {std::max(warp.stores_done, now_ + static_cast<Cycle>(program_.memory.l2)), kMembar};
+    } else if (op.action == Action::kSleep) {
+      warp.hold = {now_ + op.latency, kSleeping};
+    } else if (op.action == Action::kCountedWait && op.counted < kScoreboards) {
+      warp.hold = warp.counters[op.counted].AllBut(op.count);
+    }
+  }
+
+  // A barrier opens when every running warp of the block is at one, so no code can deadlock the model.
+  void ReleaseBarrier(Place& place) {
+    if (place.at_barrier == 0 || place.at_barrier < place.running) return;
+    place.at_barrier = 0;
+    for (Warp& warp : place.slots) {
+      if (!std::exchange(warp.at_barrier, false)) continue;
+      warp.hold = {now_ + kBarrierCycles, kBarrier};
+      Fetch(warp);
+      warp.scheduler->Pick();
+    }
+  }
+
+  void Retire(Warp& warp) {
+    const Cycle end = std::max(warp.last_issue + 1, warp.stores_done);
+    Charge(TallyOf(warp.previous - program_.ops.data()), kDrain, end - warp.last_issue - 1);
+    Place& place = places_[warp.place];
+    place.end = std::max({place.end, end, now_ + 1});
+    last_end_ = std::max(last_end_, place.end);
+    if (--place.running == 0) {
+      StartBlock(warp.place, place.end - 1);
+    } else {
+      ReleaseBarrier(place);
+    }
+  }
+
+  const Program& program_;
+  const Machine& machine_;
+  const SmOptions& options_;
+  Workload& workload_;
+  std::span<Tally> tallies_;
+  const double crowding_;  // Stands in for the traffic of the schedulers that are left out.
+
+  std::array<Scheduler, kSchedulers> schedulers_;
+  std::vector<Warp> warps_;
+  std::vector<Arrival> tokens_;
+  std::vector<Place> places_;
+  double load_store_free_ = 0;
+  double l2_free_ = 0;
+  double dram_free_ = 0;
+  Outstanding bulk_copies_;
+  Cycle now_ = -1;
+  Cycle last_end_ = 0;
+  uint32_t blocks_started_ = 0;
+  uint32_t noise_ = 0;
+  bool counting_ = options_.warm_up == 0;
+  Tally discarded_;
+  int64_t warp_cycles_ = 0;
+};
+
+}  // namespace
+
+double Tally::TotalCycles() const { return std::accumulate(cycles.begin(), cycles.end(), 0.0); }
+
+void Tally::Add(const Tally& other, double times) {
+  for (size_t stall = 0; stall < kStallCount; ++stall) cycles[stall] += times * other.cycles[stall];
+  idle += times * other.idle;
+  latency += times * other.latency;
+  load_store_cycles += times * other.load_store_cycles;
+  l2_sectors += times * other.l2_sectors;
+  dram_sectors += times * other.dram_sectors;
+}
+
+SmRun& SmRun::operator+=(const SmRun& other) {
+  instructions += other.instructions;
+  cycles += other.cycles;
+  warp_cycles += other.warp_cycles;
+  scheduler_cycles += other.scheduler_cycles;
+  return *this;
+}
+
+SmRun RunSm(const Program& program, const Machine& machine, const SmOptions& options, Workload& workload,
+            std::span<Tally> tallies) {
+  return Sm(program, machine, options, workload, tallies).Run();
+}
+
+}  // namespace gpusym::sim

@@ -1,0 +1,64 @@
+// Warps that walk a binary's control-flow graph for ever, taking each way as often as its probability says.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "symbolizer/simulator/model/frequencies.h"
+#include "symbolizer/simulator/model/sm.h"
+
+namespace gpusym::sim {
+
+struct WalkBlock {
+  OpRange ops;
+  std::vector<BlockFrequency::Way> ways;
+  // The choice decides which barriers a warp meets, so all warps of a block must make the same one.
+  bool is_uniform = false;
+  uint32_t first_credit = 0;  // Of its ways, among those of all blocks that have a choice.
+};
+
+class WalkGraph {
+ public:
+  WalkGraph() = default;
+  // The program holds the instructions of the blocks that run, in order.
+  WalkGraph(const Frequencies& frequencies, const Program& program);
+
+  const std::vector<WalkBlock>& blocks() const { return blocks_; }
+  uint32_t credits() const { return credits_; }
+  uint32_t entry() const { return entry_; }
+
+ private:
+  bool MeetsBarrierBeforeJoin(uint32_t branch, const std::vector<bool>& has_barrier) const;
+
+  std::vector<WalkBlock> blocks_;
+  uint32_t credits_ = 0;
+  uint32_t entry_ = 0;
+};
+
+class Walk : public Workload {
+ public:
+  // `steps` has one step per op. The first block of each place begins at its basic block in `starts`, as if
+  // it had been running for a while; later ones begin at the entry.
+  Walk(const WalkGraph& graph, std::span<const Step> steps, std::span<const uint32_t> places,
+       std::span<const uint32_t> starts);
+
+  uint32_t StartBlock(uint32_t place) override;
+  std::span<const Step> NextSteps(uint32_t place, uint32_t warp) override;
+
+ private:
+  struct Walker {
+    uint32_t next = 0;
+    std::vector<float> credits;
+  };
+  struct Team {
+    uint32_t start = 0;
+    std::vector<Walker> walkers;
+  };
+  uint32_t Choose(const WalkBlock& block, std::vector<float>& credits) const;
+
+  const WalkGraph& graph_;
+  std::span<const Step> steps_;
+  std::vector<Team> teams_;
+};
+
+}  // namespace gpusym::sim

@@ -1,0 +1,36 @@
+// The part of a trace that is kept for timing, in bounded memory. Blocks are dealt to SMs in turn. When they
+// no longer fit, whole SMs are given up, and last of all the end of the first SM's work.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "symbolizer/simulator/model/sm.h"
+
+namespace gpusym::sim {
+
+using WarpSteps = std::vector<Step>;
+using BlockSteps = std::vector<WarpSteps>;  // By warp number; some may be empty.
+
+class KeptBlocks {
+ public:
+  static constexpr uint64_t kMaxSteps = 1 << 20;
+
+  // `resident_warps` run side by side on one SM, so each of them must get its part of the room.
+  KeptBlocks(uint32_t sms, uint32_t resident_warps)
+      : dealt_to_(sms), warp_limit_(kMaxSteps / resident_warps), sms_(sms), steps_by_sm_(sms) {}
+
+  void Add(uint64_t block, uint32_t warp, const Step& step);
+
+  std::vector<std::vector<BlockSteps>>& sms() { return sms_; }
+  uint64_t steps() const { return steps_; }
+
+ private:
+  uint32_t dealt_to_;
+  uint64_t warp_limit_;
+  std::vector<std::vector<BlockSteps>> sms_;
+  std::vector<uint64_t> steps_by_sm_;
+  uint64_t steps_ = 0;
+};
+
+}  // namespace gpusym::sim

@@ -1,0 +1,221 @@
+#include "symbolizer/simulator/trace/trace_model.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "symbolizer/base/text.h"
+#include "symbolizer/simulator/trace/addresses.h"
+#include "symbolizer/simulator/trace/kernel_list.h"
+#include "symbolizer/simulator/trace/trace_timing.h"
+
+namespace gpusym::sim {
+namespace {
+
+constexpr uint64_t kSharedWindowBytes = 16 << 20;
+
+// What lasts from one launch to the next on one GPU.
+struct Device {
+  Device(const Gpu& chosen, const Setup& options, Warnings& warnings)
+      : gpu(chosen),
+        machine(MachineOf(gpu)),
+        mnemonics(gpu, options.overlays, warnings),
+        l1(machine.sms, SectorCache(machine.l1_bytes / 2)),
+        l2(machine.l2_bytes) {}
+
+  const Gpu& gpu;
+  const Machine& machine;
+  MnemonicTable mnemonics;
+  std::vector<SectorCache> l1;  // By SM. The other half is taken to be shared memory.
+  SectorCache l2;
+  uint64_t launches = 0;
+};
+
+class Launch {
+ public:
+  Launch(TraceReader& reader, Device& device, uint32_t given_warps)
+      : reader_(reader),
+        device_(device),
+        given_warps_(given_warps),
+        resident_warps_(given_warps > 0 ? given_warps * kSchedulers
+                                        : ResidentWarps(reader.header(), device.machine)),
+        program_(device.mnemonics),
+        kept_(device.machine.sms, std::max(resident_warps_, reader.header().block_warps)) {
+    kernel_.header = reader.header();
+    kernel_.gpu = &device.gpu;
+    ++device.launches;
+  }
+
+  TracedKernel Simulate(Warnings& warnings) && {
+    while (reader_.Next()) Count(reader_.line());
+    TraceProgram::Sorted sorted = std::move(program_).Finish();
+    kernel_.program = std::move(sorted.program);
+    kernel_.counts = std::move(sorted.counts);
+    if (kernel_.instructions > 0) Time(sorted.op_of, warnings);
+    return std::move(kernel_);
+  }
+
+ private:
+  // A warp's previous line.
+  struct Last {
+    uint32_t entry = 0;
+    uint32_t mask = 0;
+  };
+
+  void Count(const TraceLine& line) {
+    if (reader_.block() >= kernel_.blocks) {
+      kernel_.blocks = reader_.block() + 1;
+      if (reader_.is_grouped()) last_.clear();
+    }
+    const auto [last, is_first] = last_.try_emplace(reader_.block() * kLanes + reader_.warp());
+    const uint32_t index = program_.Intern(line, is_first ? std::nullopt : std::optional(last->second.entry));
+    if (!is_first) NoteSuccessor(last->second, line.pc);
+    last->second = {index, line.mask};
+
+    TraceProgram::Entry& entry = program_[index];
+    ++entry.counts.executions;
+    entry.counts.lanes += std::popcount(line.mask);
+    ++kernel_.instructions;
+    kernel_.inactive_instructions += line.mask == 0 ? 1 : 0;
+    kernel_.warps += is_first ? 1 : 0;
+    Step step = {.op = index};
+    if (entry.mnemonic.op.uses_load_store_unit() && line.mask != 0) Price(line, entry, step);
+    kept_.Add(reader_.block(), reader_.warp(), step);
+  }
+
+  void NoteSuccessor(Last last, uint64_t pc) {
+    TraceProgram::Entry& entry = program_[last.entry];
+    const Action action = entry.mnemonic.op.action;
+    if (action == Action::kExit)
+      ++entry.counts.continued[last.mask == 0 ? 0 : last.mask == UINT32_MAX ? 2 : 1];
+    // Returns and reconvergence also lead backwards, without closing a loop.
+    if (action == Action::kBranch && pc <= entry.source.pc && last.mask != 0 &&
+        entry.source.text.starts_with("BRA")) {
+      entry.jumps_back_to = std::min(pc, entry.jumps_back_to.value_or(pc));
+    }
+  }
+
+  void Price(const TraceLine& line, TraceProgram::Entry& entry, Step& step) {
+    const Mnemonic& mnemonic = entry.mnemonic;
+    const MemoryLatencies& memory = device_.mnemonics.memory();
+    const bool is_global = mnemonic.op.reaches_global_memory();
+    // The tracer's own width is unreliable where the mnemonic states one.
+    const uint32_t bytes = mnemonic.bytes != 4 ? mnemonic.bytes : line.width;
+    step.passes = static_cast<float>(std::max(1U, mnemonic.bytes / 4));
+    step.latency = static_cast<float>(is_global ? memory.l1 : mnemonic.op.latency);
+    if (line.bulk_bytes > 0) {
+      step.passes = static_cast<float>(line.bulk_bytes) / kLineBytes;
+      step.l2_sectors = static_cast<float>(line.bulk_bytes) / kSectorBytes;
+      step.latency = static_cast<float>(memory.dram);
+    }
+    // Local addresses are each thread's own, and the hardware interleaves them: they always coalesce.
+    if (line.width == 0 || mnemonic.is_local) return;
+    const uint64_t base = kernel_.header.shared_base;
+    const bool in_shared_window =
+        base != 0 && line.addresses[std::countr_zero(line.mask)] - base < kSharedWindowBytes;
+    if (mnemonic.is_shared || (is_global && in_shared_window)) {
+      const BankPasses banks = CountBankPasses(line, bytes);
+      step.passes = static_cast<float>(banks.passes);
+      ++entry.counts.shared_requests;
+      entry.counts.bank_conflicts += banks.conflicts;
+    } else if (is_global) {
+      PriceGlobal(Coalesce(line, bytes), entry, step);
+    }
+  }
+
+  // Caches see requests in the order of the file.
+  void PriceGlobal(const LineRequests& requests, TraceProgram::Entry& entry, Step& step) {
+    SectorCache& l1 = device_.l1[reader_.block() % device_.l1.size()];
+    for (const LineRequest request : requests) {
+      const uint8_t from_l2 = entry.mnemonic.skips_l1 ? request.sectors : l1.Touch(request, device_.launches);
+      const uint8_t from_dram = from_l2 == 0 ? 0 : device_.l2.Touch({request.line, from_l2});
+      entry.counts.sectors += std::popcount(request.sectors);
+      step.l2_sectors += static_cast<float>(std::popcount(from_l2));
+      step.dram_sectors += static_cast<float>(std::popcount(from_dram));
+    }
+    ++entry.counts.global_requests;
+    step.passes = static_cast<float>(requests.size());
+    const MemoryLatencies& memory = device_.mnemonics.memory();
+    if (step.l2_sectors > 0) step.latency = static_cast<float>(memory.l2);
+    if (step.dram_sectors > 0 && entry.mnemonic.op.action != Action::kStore)
+      step.latency = static_cast<float>(memory.dram);
+  }
+
+  void Time(const std::vector<uint32_t>& op_of, Warnings& warnings) {
+    for (auto& blocks : kept_.sms()) {
+      for (BlockSteps& block : blocks) {
+        for (WarpSteps& warp : block) {
+          for (Step& step : warp) step.op = op_of[step.op];
+        }
+      }
+    }
+    TraceTiming timing =
+        TimeBlocks(kernel_.program, device_.machine, kept_, resident_warps_, given_warps_ > 0);
+    if (timing.repeated_blocks) {
+      warnings.Add("the trace has too few blocks for {} warps per scheduler, so copies of them run alongside",
+                   given_warps_);
+    }
+    std::vector<double> executions;
+    executions.reserve(kernel_.counts.size());
+    for (const TraceCounts& counts : kernel_.counts)
+      executions.push_back(static_cast<double>(counts.executions));
+    kernel_.outcome = Reweighted(std::move(timing.tallies), executions, timing.sum);
+    kernel_.timed_instructions = std::min(kept_.steps(), timing.sum.instructions);
+    kernel_.resident_warps = std::max(1.0, static_cast<double>(timing.most_resident) / kSchedulers);
+    kernel_.cycles = timing.longest;
+    if (kernel_.timed_instructions < kernel_.instructions) {
+      const double sms = static_cast<double>(std::min<uint64_t>(kernel_.blocks, device_.machine.sms));
+      const double cycles_per_instruction =
+          static_cast<double>(timing.sum.cycles) / static_cast<double>(kernel_.timed_instructions);
+      kernel_.cycles = std::llround(cycles_per_instruction * static_cast<double>(kernel_.instructions) / sms);
+    }
+  }
+
+  TraceReader& reader_;
+  Device& device_;
+  const uint32_t given_warps_;
+  const uint32_t resident_warps_;
+  TraceProgram program_;
+  KeptBlocks kept_;
+  TracedKernel kernel_;
+  absl::flat_hash_map<uint64_t, Last> last_;
+};
+
+void WarnOfContinuedExits(const TracedKernel& kernel, Warnings& warnings) {
+  std::vector<std::string> places;
+  for (size_t op = 0; op < kernel.counts.size(); ++op) {
+    if (kernel.counts[op].continued[2] > 0)
+      places.push_back(fmt::format("{:#x}", kernel.program.sources[op].pc));
+  }
+  if (places.empty()) return;
+  warnings.Add("{}: instructions follow an EXIT with a full mask at {}; all are counted",
+               Shortened(Demangle(kernel.header.kernel), 80), Listed(places));
+}
+
+}  // namespace
+
+void SimulateTraces(InputStream& stream, const Setup& options, Warnings& warnings,
+                    const std::function<bool(std::string_view symbol)>& wanted,
+                    const std::function<void(const TracedKernel&)>& deliver) {
+  std::optional<Device> device;
+  ForEachKernelTrace(stream, warnings, [&](InputStream& trace) {
+    TraceReader reader(trace);
+    const TraceHeader& header = reader.header();
+    if (!wanted(header.kernel)) return;
+    if (options.gpu == nullptr && header.binary_version == 0) {
+      BadInput("the trace's header has no '-binary version'; name the GPU with --gpu");
+    }
+    const Gpu& gpu =
+        options.gpu != nullptr ? *options.gpu : NearestGpu(header.binary_version, options.vendors, warnings);
+    if (!device || &device->gpu != &gpu) device.emplace(gpu, options, warnings);
+    const TracedKernel kernel =
+        Launch(reader, *device, WarpsThatFit(options.warps, gpu, warnings)).Simulate(warnings);
+    if (kernel.instructions == 0)
+      warnings.Add("the trace of {} has no instructions", Shortened(header.kernel, 80));
+    WarnOfContinuedExits(kernel, warnings);
+    device->mnemonics.WarnOfGaps(options.gpu != nullptr);
+    deliver(kernel);
+  });
+}
+
+}  // namespace gpusym::sim
