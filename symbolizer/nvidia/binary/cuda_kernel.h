@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "symbolizer/nvidia/binary/cubin.h"
+#include "symbolizer/nvidia/sass/blame.h"
+#include "symbolizer/vendor/vendor.h"
+
+namespace gpusym::nvidia {
+
+// One code section of a cubin, decoded. Damage outside the code itself costs only that part, with a warning.
+class CudaKernel final : public KernelCode {
+ public:
+  CudaKernel(const Cubin& cubin, std::string_view name, const LoadOptions& options, Warnings& warnings);
+
+  std::span<const Instruction> instructions() const override { return instructions_; }
+  const ControlFlow& flow() const override { return flow_; }
+  std::vector<SourceFrame> SourceAt(uint64_t pc) const override;
+  std::vector<Producer> Producers(uint32_t instruction, std::string_view stall) const override;
+  bool is_debug_build() const override { return is_debug_build_; }
+  size_t memory_bytes() const override;
+
+ private:
+  void Decode(std::string_view code, int sm, const LoadOptions& options, Warnings& warnings);
+  void ResolveCalls();
+  std::optional<size_t> HelperAt(uint64_t pc) const;
+
+  std::string name_;
+  std::vector<Instruction> instructions_;
+  ControlFlow flow_;
+  std::optional<SassBlame> blame_;
+  LineTable lines_;
+  std::vector<Cubin::Helper> helpers_;
+  std::vector<std::optional<uint64_t>> only_call_;  // By helper: the pc of its call, if there is just one.
+  bool is_debug_build_ = false;
+};
+
+}  // namespace gpusym::nvidia

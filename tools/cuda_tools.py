@@ -1,0 +1,116 @@
+"""Runs nvcc, ptxas and nvdisasm on the project's own kernels."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FIXTURES = ROOT / "tests/fixtures/cuda"
+TARGETS = "sm_75 sm_80 sm_86 sm_87 sm_88 sm_89 sm_90a sm_100a sm_103a sm_110a sm_120a sm_121a".split()
+WORD_BYTES = 16
+
+INSTRUCTION = re.compile(r"\s*/\*([0-9a-f]{4,})\*/\s+(?:(@!?\w+)\s+)?([^\s;]+)\s*([^;]*?)\s*;")
+
+
+@dataclass
+class Instruction:
+    pc: int
+    guard: str
+    opcode: str  # With its modifiers.
+    operands: str
+    word: int = 0
+    lines: list[str] = field(default_factory=list)  # "file:line", innermost first.
+
+
+@dataclass
+class Function:
+    instructions: list[Instruction] = field(default_factory=list)
+    labels: dict[str, int] = field(default_factory=dict)
+
+
+def run(*command: str | Path, cwd: Path | None = None) -> str:
+    result = subprocess.run(command, cwd=cwd, capture_output=True, text=True, check=False)
+    if result.returncode != 0:
+        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{result.stderr}")
+    return result.stdout
+
+
+def sm_number(target: str) -> int:
+    return int(target.removeprefix("sm_").rstrip("af"))
+
+
+def compile_cubin(source: Path, target: str, flag: str = "", toolkit: Path = Path()) -> bytes:
+    """Goes through PTX to replace this machine's paths. `flag` is -lineinfo, -G or empty."""
+    with tempfile.TemporaryDirectory() as folder:
+        ptx, cubin = Path(folder, "kernels.ptx"), Path(folder, "kernels.cubin")
+        run(toolkit / "nvcc", "-ptx", f"-arch={target}", *flag.split(), source, "-o", ptx, cwd=Path("/"))
+        text = ptx.read_text().replace(f'"{ROOT}/', '"/src/')
+        text = re.sub(r'(\.file\s+\d+ )"[^"]*/include/', r'\1"/cuda/include/', text)
+        ptx.write_text(text)
+        options = ["-g", "--dont-merge-basicblocks", "--return-at-end"] if flag == "-G" else flag.split()
+        run(toolkit / "ptxas", f"-arch={target}", *options, ptx.name, "-o", cubin.name, cwd=Path(folder))
+        # -G also spells the source's path byte by byte, where its length must not change.
+        return cubin.read_bytes().replace(bytes(FIXTURES), b"src".rjust(len(bytes(FIXTURES)), b"/"))
+
+
+def disassemble_cubin(cubin: bytes) -> dict[str, Function]:
+    """One entry for each code section, by its function's name."""
+    with tempfile.NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(cubin)
+        listing = run("nvdisasm", "-c", "-hex", "-gi", file.name)
+    functions: dict[str, Function] = {}
+    function = Function()
+    chain: list[str] = []
+    chain_is_used = False
+    for line in listing.splitlines():
+        half_word = re.search(r"/\* 0x([0-9a-f]{16}) \*/", line)
+        if section := re.match(r"\s*\.section\s+\.text\.([^,]+),", line):
+            function, chain = functions.setdefault(section[1], Function()), []
+        elif label := re.match(r"(\S+):", line):
+            function.labels[label[1]] = len(function.instructions) * WORD_BYTES
+        elif place := re.match(r'\s*//## File "([^"]*)", line (\d+)', line):
+            chain = [*([] if chain_is_used else chain), f"{Path(place[1]).name}:{place[2]}"]
+            chain_is_used = False
+        elif half_word and (parts := INSTRUCTION.match(line)):
+            low = int(half_word[1], 16)
+            function.instructions.append(Instruction(int(parts[1], 16), parts[2] or "", parts[3], parts[4], low, chain))
+            chain_is_used = True
+        elif half_word:
+            function.instructions[-1].word |= int(half_word[1], 16) << 64
+    return functions
+
+
+class Oracle:
+    """What nvdisasm prints for single instruction words of one target. Ask in batches: a run is slow to start."""
+
+    def __init__(self, target: str) -> None:
+        self._architecture = target.replace("sm_", "SM")
+        self.answers: dict[int, Instruction | None] = {}  # None: not a valid instruction.
+
+    def ask(self, words: Iterable[int]) -> None:
+        self._resolve([word for word in dict.fromkeys(words) if word not in self.answers])
+
+    def _resolve(self, words: list[int]) -> None:
+        if not words:
+            return
+        self.answers.update(dict.fromkeys(words))
+        with tempfile.NamedTemporaryFile() as file:
+            Path(file.name).write_bytes(b"".join(word.to_bytes(WORD_BYTES, "little") for word in words))
+            command = ["nvdisasm", "-ndf", "-b", self._architecture, file.name]
+            result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
+        # One refused word suppresses the whole listing, so the rest are sent again.
+        refused = {int(pc, 16) // WORD_BYTES for pc in re.findall(r"at address 0x([0-9a-f]+)", result.stderr)}
+        if result.returncode == 0:
+            for parts in filter(None, map(INSTRUCTION.match, result.stdout.splitlines())):
+                word = words[int(parts[1], 16) // WORD_BYTES]
+                self.answers[word] = Instruction(0, parts[2] or "", parts[3], parts[4], word)
+        elif refused:
+            self._resolve([word for index, word in enumerate(words) if index not in refused])
+        elif "fatal" in result.stderr and "option" in result.stderr:
+            raise SystemExit(result.stderr)
+        elif len(words) > 1:
+            self._resolve(words[: len(words) // 2])
+            self._resolve(words[len(words) // 2 :])
