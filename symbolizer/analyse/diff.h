@@ -14,7 +14,7 @@ v1::DiffResponse BuildDiff(const GpuProfile& base, const GpuProfile& next, Warni
 
 // One printable line for each kernel that got worse by more than the threshold and beyond sampling noise:
 // in time where both sides have it, otherwise in cycles per issue. Engine::Diff fills what this reads in
-// every format.
+// every format. Throws if no kernel has either figure on both sides, since such a check could never fail.
 std::vector<std::string> Regressions(const v1::DiffResponse& diff, double threshold_percent);
 
 }  // namespace gpusym

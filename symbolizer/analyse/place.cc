@@ -1,0 +1,153 @@
+#include "symbolizer/analyse/place.h"
+
+#include "symbolizer/analyse/wording.h"
+#include "symbolizer/base/text.h"
+
+namespace gpusym {
+namespace {
+
+using SiteWeights = absl::flat_hash_map<SiteId, double>;
+
+// Unrolling copies an instruction many times. The copies share a source line, or at least their opcode.
+using GroupKey = std::pair<SourceLine, StringId>;
+GroupKey GroupOf(const GpuProfile& profile, SiteId site) {
+  const SourceLine line = OwnLine(profile, site);
+  return {line, line.known() ? StringId{} : profile.sites[site].opcode};
+}
+
+// "LDG.E.64" of "@P0 LDG.E.64 R2, [R4]".
+std::string Mnemonic(const GpuProfile& profile, SiteId site) {
+  for (const std::string_view word : SplitWords(profile.Text(profile.sites[site].text))) {
+    if (!word.starts_with('@')) return Shortened(word, 60);
+  }
+  return "";
+}
+
+// The heaviest group among some sites.
+class Spot {
+ public:
+  Spot(const GpuProfile& profile, const SiteWeights& sites) : profile_(profile) {
+    absl::flat_hash_map<GroupKey, double> groups;
+    const auto ordered = LargestFirst(sites);
+    double whole = 0;
+    for (const auto& [site, weight] : ordered) {
+      groups[GroupOf(profile, site)] += weight;
+      whole += weight;
+    }
+    const auto [key, weight] = LargestFirst(groups).front();
+    key_ = key;
+    weight_ = weight;
+    share_ = Ratio(weight, whole);
+    for (const auto& entry : ordered) {
+      if (Holds(entry.first)) members_.push_back(entry);
+    }
+  }
+
+  bool Holds(SiteId site) const { return GroupOf(profile_, site) == key_; }
+  SiteId heaviest() const { return members_.front().first; }
+  double share() const { return share_; }
+
+  // "LDG at k.cu:84", "LDG at 0x2a0", "LDG (0x2a0 and 31 more)", "LDG", or "" if nothing is known.
+  std::string Words() const {
+    const std::string mnemonic = Mnemonic(profile_, heaviest());
+    const std::string name = mnemonic.empty() ? "the instruction" : mnemonic;
+    const SourceLine line = key_.first;
+    if (line.known()) return fmt::format("{} at {}", name, FileAndLine(profile_.Text(line.file), line.line));
+    const std::optional<uint64_t> pc = profile_.sites[heaviest()].pc;
+    if (!pc) return mnemonic;
+    // Those that make up most of the group; a stray sample elsewhere is not worth a mention.
+    size_t count = 0;
+    for (double sum = 0; sum < 0.75 * weight_ && count < members_.size(); ++count)
+      sum += members_[count].second;
+    if (count <= 1) return fmt::format("{} at {:#x}", name, *pc);
+    return fmt::format("{} ({:#x} and {} more)", name, *pc, count - 1);
+  }
+
+ private:
+  const GpuProfile& profile_;
+  GroupKey key_;
+  double weight_ = 0;
+  double share_ = 0;
+  std::vector<std::pair<SiteId, double>> members_;
+};
+
+void AppendHeaviestPcs(const GpuProfile& profile, const SiteWeights& sites, std::vector<uint64_t>& pcs) {
+  constexpr size_t kMost = 8;
+  const auto ordered = LargestFirst(sites);
+  for (size_t i = 0; i < std::min(kMost, ordered.size()) && ordered[i].second >= 0.05 * ordered[0].second;
+       ++i) {
+    const std::optional<uint64_t> pc = profile.sites[ordered[i].first].pc;
+    if (pc && std::ranges::find(pcs, *pc) == pcs.end()) pcs.push_back(*pc);
+  }
+}
+
+}  // namespace
+
+Place FindPlace(const GpuProfile& profile, std::span<const DiagnosedStall> stalls) {
+  // What is certain names the place: the producer if it was traced, else the sampled instruction.
+  const auto anchor = [](const DiagnosedStall& stall) {
+    return stall.is_guess ? stall.waiter : stall.culprit();
+  };
+  SiteWeights anchors;
+  SiteWeights all_waiters;
+  for (const DiagnosedStall& stall : stalls) {
+    anchors[anchor(stall)] += stall.total;
+    all_waiters[stall.waiter] += stall.total;
+  }
+  const Spot spot(profile, anchors);
+  SiteWeights waiters;
+  SiteWeights guesses;
+  double at_spot = 0;
+  double traced = 0;
+  for (const DiagnosedStall& stall : stalls) {
+    if (!spot.Holds(anchor(stall))) continue;
+    at_spot += stall.total;
+    if (stall.is_guess) {
+      guesses[stall.producer] += stall.total;
+    } else if (stall.culprit() != stall.waiter) {
+      waiters[stall.waiter] += stall.total;
+      traced += stall.total;
+    }
+  }
+
+  Place place{.words = spot.Words(), .culprit = spot.heaviest(), .waiter = spot.heaviest()};
+  AppendHeaviestPcs(profile, anchors, place.pcs);
+  AppendHeaviestPcs(profile, all_waiters, place.pcs);
+  if (place.words.empty()) return place;
+  const bool blames_earlier = stalls.front().diagnosis->blames_earlier;
+  if (traced > at_spot / 2) {
+    const Spot waiting(profile, waiters);
+    place.waiter = waiting.heaviest();
+    place.words = fmt::format("{} waits for {}", waiting.Words(), place.words);
+  } else if (!guesses.empty()) {
+    place.words = fmt::format("{} waits, probably for {}", place.words, Spot(profile, guesses).Words());
+  } else if (blames_earlier) {
+    place.words = fmt::format("{} waits for an instruction before it", place.words);
+  } else {
+    place.words = fmt::format("it shows on {}", place.words);
+  }
+  if (spot.share() < 0.6)
+    place.words = fmt::format("in {} of these samples, {}", Percent(spot.share()), place.words);
+  return place;
+}
+
+std::string LoopAround(const GpuProfile& profile, SiteId site_id) {
+  const Site& site = profile.sites[site_id];
+  if (!site.index) return "";
+  const KernelCode& code = *profile.kernels[site.kernel].code;
+  const ControlFlow::Loop* innermost = nullptr;
+  for (const ControlFlow::Loop& loop : code.flow().loops) {
+    if (loop.first <= *site.index && *site.index < loop.end) innermost = &loop;
+  }
+  if (innermost == nullptr) return "";
+  const uint64_t last_pc = code.instructions()[innermost->end - 1].pc;
+  // The branch that closes a loop has the line of its `for`.
+  const std::vector<SourceFrame> frames = code.SourceAt(last_pc);
+  const std::string where =
+      frames.empty() || frames.back().line == 0
+          ? fmt::format("{:#x}-{:#x}", code.instructions()[innermost->first].pc, last_pc)
+          : FileAndLine(frames.back().file, frames.back().line);
+  return fmt::format("the {}-instruction loop at {}", Grouped(innermost->end - innermost->first), where);
+}
+
+}  // namespace gpusym

@@ -1,0 +1,27 @@
+// Where a diagnosis shows most, in words.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "symbolizer/analyse/diagnose.h"
+#include "symbolizer/analyse/source_line.h"
+
+namespace gpusym {
+
+struct Place {
+  // "DADD at join.cu:88 waits for LDG.E.64 at join.cu:84". Empty if the samples name no instruction.
+  std::string words;
+  SiteId culprit{};  // The heaviest there. The waiter, if the producer is only a guess.
+  SiteId waiter{};
+  std::vector<uint64_t> pcs;  // The heaviest culprits, and then the heaviest waiters.
+};
+
+// The stalls share one diagnosis, and there is at least one.
+Place FindPlace(const GpuProfile& profile, std::span<const DiagnosedStall> stalls);
+
+// "the 13-instruction loop at join.cu:80", for the innermost one around the site, or "".
+std::string LoopAround(const GpuProfile& profile, SiteId site);
+
+}  // namespace gpusym

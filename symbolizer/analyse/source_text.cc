@@ -1,0 +1,96 @@
+#include "symbolizer/analyse/source_text.h"
+
+#include <algorithm>
+
+#include "symbolizer/base/file.h"
+#include "symbolizer/base/text.h"
+
+namespace gpusym {
+namespace {
+
+constexpr uintmax_t kLargestSourceBytes = 32 << 20;
+constexpr size_t kLongestLineBytes = 400;
+constexpr size_t kMostTrailingParts = 16;
+
+// `path` is canonical, so neither ".." nor a link can lead out of the folder.
+bool IsVisibleInside(const std::filesystem::path& path, const std::filesystem::path& folder) {
+  const auto [rest, unmatched] = std::mismatch(path.begin(), path.end(), folder.begin(), folder.end());
+  return unmatched == folder.end() &&
+         std::none_of(rest, path.end(), [](const auto& part) { return part.string().starts_with('.'); });
+}
+
+}  // namespace
+
+struct SourceText::File {
+  explicit File(const std::filesystem::path& path)
+      : bytes(FileBytes(path).view()), lines(Split(bytes, '\n')) {}
+  std::string bytes;
+  std::vector<std::string_view> lines;
+};
+
+SourceText::SourceText(const std::vector<std::filesystem::path>& folders, Warnings& warnings) {
+  for (const std::filesystem::path& folder : folders) {
+    std::error_code error;
+    if (std::filesystem::is_directory(folder, error)) {
+      folders_.push_back(std::filesystem::canonical(folder, error));
+      if (error) folders_.pop_back();
+    } else {
+      warnings.Add("--source-dir {} is not a folder", Printable(folder.string()));
+    }
+  }
+}
+
+SourceText::~SourceText() = default;
+
+// The code was built elsewhere, so the longest end of its path that exists here is taken.
+std::filesystem::path SourceText::Locate(std::string_view name) const {
+  std::string rest(name);
+  if (rest.find('\0') != rest.npos) return {};
+  std::ranges::replace(rest, '\\', '/');
+  rest = std::filesystem::path(rest).lexically_normal().relative_path().string();
+  for (size_t parts = std::ranges::count(rest, '/') + 1, start = 0; parts > 0; --parts) {
+    for (size_t i = 0; i < folders_.size() && parts <= kMostTrailingParts; ++i) {
+      std::error_code error;
+      std::filesystem::path path = std::filesystem::canonical(folders_[i] / rest.substr(start), error);
+      if (!error && IsVisibleInside(path, folders_[i]) && std::filesystem::is_regular_file(path, error) &&
+          std::filesystem::file_size(path, error) <= kLargestSourceBytes) {
+        return path;
+      }
+    }
+    start = rest.find('/', start) + 1;
+  }
+  return {};
+}
+
+const SourceText::File* SourceText::Open(std::string_view name) {
+  if (const auto known = by_name_.find(name); known != by_name_.end()) return known->second;
+  if (first_name_.empty()) first_name_ = name;
+  const File*& file = by_name_[std::string(name)];
+  const std::filesystem::path path = Locate(name);
+  if (path.empty()) return nullptr;
+  if (!by_path_.contains(path.string())) {
+    try {
+      by_path_.emplace(path.string(), std::make_unique<File>(path));
+    } catch (const Error&) {
+      return nullptr;  // Unreadable is as good as absent.
+    }
+  }
+  return file = by_path_.at(path.string()).get();
+}
+
+std::string SourceText::Line(std::string_view file, uint32_t line) {
+  if (folders_.empty() || file.empty() || line == 0) return "";
+  const File* const source = Open(file);
+  if (source == nullptr || line > source->lines.size()) return "";
+  const std::string_view text = source->lines[line - 1].substr(0, kLongestLineBytes);
+  return ValidUtf8(text.substr(0, text.find_last_not_of(" \t\r") + 1));
+}
+
+void SourceText::WarnIfNoneFound(Warnings& warnings) const {
+  if (!by_name_.empty() && by_path_.empty()) {
+    warnings.Add("no source file was found in --source-dir; the first one sought is {}",
+                 Shortened(first_name_, 200));
+  }
+}
+
+}  // namespace gpusym

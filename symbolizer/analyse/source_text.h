@@ -1,0 +1,36 @@
+// The text of source lines. File names come from profiles and binaries, which anyone may post, so only
+// files inside the operator's folders are read, and none under a name that starts with a dot.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "symbolizer/base/containers.h"
+#include "symbolizer/base/error.h"
+
+namespace gpusym {
+
+class SourceText {
+ public:
+  SourceText(const std::vector<std::filesystem::path>& folders, Warnings& warnings);
+  ~SourceText();
+
+  // Valid UTF-8, without trailing white space. Empty if the file or the line is not there.
+  std::string Line(std::string_view file, uint32_t line);
+  // Warns if folders were named, and yet no file was found in them.
+  void WarnIfNoneFound(Warnings& warnings) const;
+
+ private:
+  struct File;
+  std::filesystem::path Locate(std::string_view name) const;
+  const File* Open(std::string_view name);
+
+  std::vector<std::filesystem::path> folders_;  // Canonical.
+  StringMap<const File*> by_name_;
+  StringMap<std::unique_ptr<File>> by_path_;  // Many names may lead to one file.
+  std::string first_name_;
+};
+
+}  // namespace gpusym

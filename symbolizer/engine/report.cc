@@ -1,0 +1,30 @@
+#include "symbolizer/analyse/report.h"
+
+#include "symbolizer/engine/engine.h"
+#include "symbolizer/engine/responses.h"
+#include "symbolizer/render/report_document.h"
+
+namespace gpusym {
+
+v1::ReportResponse Engine::Report(Inputs inputs, const v1::Options& options) const {
+  const std::string_view format = CheckedFormat(options, {"json", "text", "markdown", "html"});
+  Warnings warnings;
+  const GpuProfile gpu = Resolve(Read(inputs, options, warnings), options, warnings);
+  ReportOptions wanted{config_.source_dirs, Overlays(options.model()), options.warps()};
+  v1::ReportResponse response;
+  if (format == "json") {
+    response = BuildReport(gpu, wanted, warnings);
+  } else if (format == "html") {
+    response.set_document(Page(gpu, options, warnings));
+  } else {
+    const bool is_text = format == "text";
+    if (is_text) wanted.simulated_kernels = 1;
+    wanted.max_instructions = kListedInstructions;
+    response.set_document(ReportDocument(BuildReport(gpu, wanted, warnings),
+                                         is_text ? Document::Style::kText : Document::Style::kMarkdown));
+  }
+  AttachWarnings(warnings, response);
+  return response;
+}
+
+}  // namespace gpusym

@@ -1,0 +1,25 @@
+// A report for people. For one kernel the text fits a screen:
+//
+//   gather(float const*, int const*, float*)
+//     41,210 samples on a100. A warp issues once in 38 cycles; ...
+//     Stalls: long_scoreboard 74%, wait 11%, ...
+//
+//     1. memory_latency (global loads): 74% of samples, at most 3.8x faster without it
+//        Warps wait for global loads: FADD at gather.cu:27 waits for LDG.E at gather.cu:26.
+//        Evidence: ...
+//        Try: ...
+#pragma once
+
+#include <string>
+
+#include "gpusym/v1/report.pb.h"
+#include "symbolizer/render/document.h"
+
+namespace gpusym {
+
+// The most instructions of one kernel that a document lists.
+inline constexpr size_t kListedInstructions = 5;
+
+std::string ReportDocument(const v1::ReportResponse& report, Document::Style style);
+
+}  // namespace gpusym
