@@ -20,16 +20,17 @@ CLI::Option* AddRepeatable(CLI::App& app, const std::string& name, List& list, c
       ->type_name(type);
 }
 
+}  // namespace
+
 CLI::Option* AddSize(CLI::App& app, const std::string& name, uint64_t& bytes, const std::string& help) {
-  const std::string shown =
-      bytes >= 1 << 30 ? fmt::format("{}GiB", bytes >> 30) : fmt::format("{}MiB", bytes >> 20);
+  const std::string shown = bytes >= 1 << 30 && bytes % (1 << 30) == 0 ? fmt::format("{}GiB", bytes >> 30)
+                            : bytes >= 1 << 20                         ? fmt::format("{}MiB", bytes >> 20)
+                                                                       : fmt::format("{}KiB", bytes >> 10);
   return app.add_option(name, bytes, help)
       ->transform(CLI::AsSizeValue(false).description(""))
       ->type_name("SIZE")
       ->default_str(shown);
 }
-
-}  // namespace
 
 void AddModelFlags(CLI::App& app, EngineConfig& config) {
   const std::string group = "GPU model";

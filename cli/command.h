@@ -23,6 +23,8 @@ Command AddSchedCommand(CLI::App& parent);
 Command AddBatchCommand(CLI::App& parent);
 Command AddServeCommand(CLI::App& parent);
 
+// An option that takes a size, such as 64MiB.
+CLI::Option* AddSize(CLI::App& app, const std::string& name, uint64_t& bytes, const std::string& help);
 // --gpu, --sim-config and the compiler's tables.
 void AddModelFlags(CLI::App& app, EngineConfig& config);
 // Those, and --binary, --source-dir and the limits.

@@ -22,3 +22,8 @@ foreach(folder IN LISTS folders)
 endforeach()
 
 target_link_libraries(server_test PRIVATE gpusym_http)
+
+find_package(Python3 3.11 COMPONENTS Interpreter)
+add_test(NAME serve COMMAND ${Python3_EXECUTABLE} -B -m unittest discover -v -s tests/serve
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(serve PROPERTIES ENVIRONMENT "GPUSYM=$<TARGET_FILE:gpusym>")

@@ -25,7 +25,6 @@ void PrepareProcess() {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
   }
-  std::signal(SIGPIPE, SIG_IGN);
 }
 
 void CatchStopSignals() {

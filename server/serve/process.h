@@ -5,7 +5,7 @@
 
 namespace gpusym::server {
 
-// Suits the allocator, the limit on open files and SIGPIPE to a long-running server.
+// Suits the allocator and the limit on open files to a long-running server.
 void PrepareProcess();
 
 // From here on the first SIGTERM or SIGINT ends WaitForStopSignal, and the second ends the process.

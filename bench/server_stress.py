@@ -1,0 +1,115 @@
+#!/usr/bin/env python3
+"""Strains the server with synthetic input, and compares its peak memory with its budget.
+
+Each case gets a new server. The exit status is 1 if a request gets neither an answer nor a refusal, a
+health check fails, or resident memory grows by more than the budget.
+"""
+
+import collections
+import concurrent.futures
+import gzip
+import socket
+import sys
+import time
+from collections.abc import Callable
+
+from serving import arguments, harness, health_watch, resident_mib, synthetic
+
+BUDGET_MIB = 256
+MIB = 1 << 20
+ANSWER_OR_REFUSAL = {"200", "413", "429", "grpc 0", "grpc 8"}
+
+Client = Callable[[harness.Server], str]
+
+
+def post(body: bytes, target: str = "/v1/annotate") -> Client:
+    return lambda server: str(server.post(target, body)[0])
+
+
+def call(profile: bytes, encoding: str = "identity") -> Client:
+    message = synthetic.field(1, profile) if encoding == "identity" else profile
+    return lambda server: "grpc " + server.grpc_bytes("Annotate", message, encoding).code
+
+
+def slow_reader(body: bytes) -> Client:
+    """Asks for a large answer, and takes two seconds to read its first line."""
+    head = b"POST /v1/annotate?max_nodes=0 HTTP/1.1\r\nContent-Length: %d\r\n\r\n" % len(body)
+
+    def client(server: harness.Server) -> str:
+        host, port = server.http.split(":")
+        with socket.create_connection((host, int(port)), harness.PATIENCE) as connection:
+            connection.sendall(head + body)
+            status = connection.recv(12).split()[1].decode()
+            time.sleep(2)
+            return status
+
+    return client
+
+
+def distinct_frames(count: int) -> bytes:
+    return synthetic.profile(b"".join(synthetic.sample([n]) for n in range(1, count + 1)), frames=count)
+
+
+def distinct_labels(count: int) -> bytes:
+    return synthetic.profile(b"".join(synthetic.sample([1], labels=synthetic.label(n)) for n in range(count)))
+
+
+def distinct_stacks(count: int) -> bytes:
+    """Stacks of 100 frames that part at the root, so that each byte is a new node."""
+    stacks = ([*range(1, 100), n] for n in range(1, count + 1))
+    return synthetic.profile(b"".join(map(synthetic.sample, stacks)), frames=count)
+
+
+def cases() -> dict[str, tuple[Client, int]]:
+    """Each case's client, and how many of it run at once."""
+    large, bomb = synthetic.heavy(16 * MIB), synthetic.bomb(4 << 30)
+    listed = {
+        "uploads of 16 MiB": (post(large), 200),
+        "gRPC messages of 8 MiB": (call(synthetic.heavy(8 * MIB)), 200),
+        "profiles that inflate to 4 GiB": (post(bomb), 8),
+        "gRPC messages that inflate to 4 GiB": (call(bomb, "gzip"), 8),
+        "slow readers of large answers": (slow_reader(distinct_stacks(1_000)), 40),
+    }
+    # Shapes that take the most memory for their size, each in sizes on both sides of the budget.
+    for shape, counts in [
+        (distinct_frames, [150_000, 600_000]),
+        (distinct_labels, [300_000, 1_200_000]),
+        (distinct_stacks, [4_000, 16_000]),
+    ]:
+        for count in counts:
+            body = gzip.compress(shape(count), 1)
+            for query in ["format=json", "max_nodes=0", "format=pprof"]:
+                listed[f"{count:,} {shape.__name__}, {query}"] = post(body, "/v1/annotate?" + query), 2
+    return listed
+
+
+def run(gpusym: str, client: Client, count: int) -> tuple[collections.Counter[str], float, float]:
+    """The outcomes, the peak growth as a share of the budget, and the slowest health check in seconds."""
+    with harness.Server("--memory-budget", BUDGET_MIB * MIB, "--workers", 2, command=[gpusym]) as server:
+        server.post("/v1/annotate", harness.PROFILE.read_bytes())
+        before = resident_mib(server)
+        with health_watch(server) as waits, concurrent.futures.ThreadPoolExecutor(count) as threads:
+            outcomes = collections.Counter(threads.map(client, [server] * count))
+        harness.eventually(lambda: server.metric("gpusym_memory_reserved_bytes") == 0)
+        return outcomes, (resident_mib(server, "VmHWM") - before) / BUDGET_MIB, max(waits)
+
+
+def main() -> int:
+    parser = arguments(__doc__)
+    parser.add_argument("--only", default="", help="run the cases whose names hold this text")
+    options = parser.parse_args()
+    print(f"{'with a budget of ' + str(BUDGET_MIB) + ' MiB':52}{'peak/budget':>12}{'/readyz':>10}  outcomes")
+    failed = False
+    for name, (client, count) in cases().items():
+        if options.only not in name:
+            continue
+        outcomes, share, slowest = run(options.gpusym, client, count)
+        held = share <= 1 and outcomes.keys() <= ANSWER_OR_REFUSAL
+        failed |= not held
+        summary = ", ".join(f"{times} x {outcome}" for outcome, times in sorted(outcomes.items()))
+        print(f"{count:3} x {name:46}{share:12.2f}{slowest * 1e3:7.0f} ms  {summary}{'' if held else '  FAILED'}", flush=True)
+    return int(failed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

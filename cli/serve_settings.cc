@@ -1,0 +1,120 @@
+#include "cli/serve_settings.h"
+
+#include <re2/re2.h>
+
+#include <sstream>
+
+#include "cli/command.h"
+#include "symbolizer/base/file.h"
+#include "symbolizer/base/text.h"
+
+namespace gpusym::cli {
+namespace {
+
+using std::chrono::milliseconds;
+
+constexpr std::pair<std::string_view, int64_t> kTimeUnits[] = {
+    {"d", 86'400'000}, {"h", 3'600'000}, {"m", 60'000}, {"s", 1'000}, {"ms", 1}};
+
+milliseconds DurationOfFlag(const std::string& flag, const std::string& text) {
+  if (text == "0") return {};
+  double count = 0;
+  std::string unit;
+  if (RE2::FullMatch(text, R"((\d{1,9}(?:\.\d+)?)([a-z]+))", &count, &unit)) {
+    constexpr double kTenYears = 3'650 * 86'400'000.0;  // For ever, and far from overflowing a clock.
+    for (const auto& [name, size] : kTimeUnits) {
+      if (name == unit)
+        return milliseconds(std::llround(std::min(count * static_cast<double>(size), kTenYears)));
+    }
+  }
+  throw CLI::ValidationError(flag,
+                             fmt::format("\"{}\" is not a duration such as 500ms, 30s, 15m, 2h or 7d", text));
+}
+
+std::string DurationText(milliseconds duration) {
+  for (const auto& [name, size] : kTimeUnits) {
+    if (duration.count() >= size && duration.count() % size == 0)
+      return fmt::format("{}{}", duration.count() / size, name);
+  }
+  return "0";
+}
+
+struct FlagAdder {
+  CLI::Option* operator()(bool* target) const { return app.add_flag(flag.name, *target, flag.help); }
+  CLI::Option* operator()(uint32_t* target) const {
+    return app.add_option(flag.name, *target, flag.help)->type_name("N")->capture_default_str();
+  }
+  CLI::Option* operator()(uint64_t* target) const { return AddSize(app, flag.name, *target, flag.help); }
+  CLI::Option* operator()(milliseconds* target) const {
+    const auto store = [name = flag.name, target](const std::string& text) {
+      *target = DurationOfFlag(name, text);
+    };
+    return app.add_option_function<std::string>(flag.name, store, flag.help)
+        ->type_name("TIME")
+        ->default_str(DurationText(*target));
+  }
+  CLI::Option* operator()(std::string* target) const {
+    return app.add_option(flag.name, *target, flag.help)->type_name(flag.value_name)->capture_default_str();
+  }
+  CLI::Option* operator()(std::vector<std::string>* target) const {
+    return app.add_option(flag.name, *target, flag.help)->type_name(flag.value_name)->allow_extra_args(false);
+  }
+
+  CLI::App& app;
+  const server::Flag& flag;
+};
+
+// `source` is named in the error.
+void SetOption(CLI::Option& option, const std::vector<std::string>& values, std::string_view source) {
+  try {
+    option.add_result(values);
+    option.run_callback();
+  } catch (const CLI::Error& error) {
+    Fail(ErrorKind::kBadUsage, "{}: {}", source, error.what());
+  }
+}
+
+void ApplyEnvironment(CLI::App& app) {
+  for (CLI::Option* option : app.get_options()) {
+    if (!option->get_configurable() || option->count() > 0) continue;
+    std::string variable = "GPUSYM_" + Upper(option->get_single_name());
+    std::ranges::replace(variable, '-', '_');
+    const char* const value = std::getenv(variable.c_str());
+    if (value == nullptr || *value == '\0') continue;
+    const bool repeatable = option->get_expected_max() > 1;
+    std::vector<std::string> values;
+    for (const std::string_view item : Split(value, repeatable ? ',' : '\0')) values.emplace_back(Trim(item));
+    SetOption(*option, values, "$" + variable);
+  }
+}
+
+void ApplyConfigFile(CLI::App& app, const std::string& file) {
+  std::istringstream text{std::string(FileBytes(file).view())};
+  for (const CLI::ConfigItem& item : CLI::ConfigTOML().from_config(text)) {
+    if (item.name == "++" || item.name == "--") continue;  // CLI11's marks around a section.
+    std::string name = "--" + item.fullname();
+    std::ranges::replace(name, '_', '-');
+    CLI::Option* const option = app.get_option_no_throw(name);
+    if (option == nullptr || !option->get_configurable() || name == "--config") {
+      Fail(ErrorKind::kBadUsage,
+           "{}: \"{}\" is not a setting; write the flags of `gpusym serve` as `name = value`", file,
+           Shortened(item.fullname(), 60));
+    }
+    if (option->count() == 0 && !item.inputs.empty()) SetOption(*option, item.inputs, file);
+  }
+}
+
+}  // namespace
+
+void AddServerFlags(CLI::App& app, const std::vector<server::Flag>& flags, const std::string& group) {
+  for (const server::Flag& flag : flags) std::visit(FlagAdder{app, flag}, flag.target)->group(group);
+}
+
+void ApplyEnvironmentAndConfigFile(CLI::App& app) {
+  ApplyEnvironment(app);
+  if (const CLI::Option* config = app.get_option("--config"); config->count() > 0) {
+    ApplyConfigFile(app, config->results().front());
+  }
+}
+
+}  // namespace gpusym::cli

@@ -1,0 +1,54 @@
+"""Small writers of synthetic pprof, for profiles of a chosen size and shape."""
+
+import gzip
+from collections.abc import Iterable
+
+
+def varint(number: int) -> bytes:
+    out = bytearray()
+    while number > 0x7F:
+        out.append(number & 0x7F | 0x80)
+        number >>= 7
+    return bytes(out) + bytes([number])
+
+
+def field(number: int, value: int | bytes) -> bytes:
+    if isinstance(value, int):
+        return varint(number << 3) + varint(value)
+    return varint(number << 3 | 2) + varint(len(value)) + value
+
+
+def sample(stack: Iterable[int], value: int = 1, labels: bytes = b"") -> bytes:
+    """`stack` holds frame numbers, leaf first."""
+    return field(2, field(1, b"".join(map(varint, stack))) + field(2, value) + labels)
+
+
+def label(number: int) -> bytes:
+    return field(3, field(1, 1) + field(3, number))
+
+
+def profile(samples: bytes, frames: int = 1) -> bytes:
+    """A profile in which frames 1 to `frames` each have a location, a function and a name."""
+    numbers = range(1, frames + 1)
+    parts = [field(1, field(1, 1) + field(2, 2)), samples]
+    parts += [field(4, field(1, n) + field(4, field(1, n))) + field(5, field(1, n) + field(2, n + 2)) for n in numbers]
+    parts += [field(6, text) for text in (b"", b"samples", b"count")]
+    return b"".join(parts + [field(6, b"f%x" % n) for n in numbers])
+
+
+def padded(data: bytes, size: int) -> bytes:
+    """The same profile, brought to `size` bytes by an unused string."""
+    room = size - len(data) - 1
+    return data + field(6, b"x" * (room - len(varint(room))))
+
+
+def heavy(size: int) -> bytes:
+    """About `size` bytes of samples with 30 frames each."""
+    block = b"".join(sample(range(leaf, leaf + 30)) for leaf in range(1, 98))
+    return profile(block * (size // len(block)), frames=127)
+
+
+def bomb(size: int) -> bytes:
+    """A gzip file of a valid profile that inflates a thousandfold, to about `size` bytes."""
+    piece = sample([1]) * (1 << 17)
+    return gzip.compress(profile(b"")) + gzip.compress(piece) * (size // len(piece))
