@@ -3,6 +3,7 @@ project(gpusym VERSION 0.1.0 DESCRIPTION "A pprof-compatible GPU profile symboli
 
 option(GPUSYM_WERROR "Treat compiler warnings as errors" OFF)
 option(GPUSYM_TESTS "Define the test programs (target gpusym_tests)" ON)
+option(GPUSYM_LIBRARY "Build and install libgpusym.so, the public library" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -10,6 +11,11 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(GPUSYM_LIBRARY)
+  # With hidden symbols, position-independent code calls and inlines as an executable's does.
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
@@ -19,6 +25,7 @@ add_subdirectory(proto)
 add_subdirectory(symbolizer)
 add_subdirectory(server)
 add_subdirectory(cli)
+include(cmake/install.cmake)
 if(GPUSYM_TESTS)
   enable_testing()
   add_subdirectory(tests)

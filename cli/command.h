@@ -22,6 +22,7 @@ Command AddSimulateCommand(CLI::App& parent);
 Command AddSchedCommand(CLI::App& parent);
 Command AddBatchCommand(CLI::App& parent);
 Command AddServeCommand(CLI::App& parent);
+Command AddGenerateCommand(CLI::App& parent);
 
 // An option that takes a size, such as 64MiB.
 CLI::Option* AddSize(CLI::App& app, const std::string& name, uint64_t& bytes, const std::string& help);

@@ -22,7 +22,7 @@ int RunCommandLine(int argc, char** argv) {
   app.require_subcommand(0, 1);
   const std::vector<Command> commands = {
       AddAnnotateCommand(app), AddReportCommand(app), AddDiffCommand(app),  AddLookupCommand(app),
-      AddSimulateCommand(app), AddSchedCommand(app),  AddServeCommand(app),
+      AddSimulateCommand(app), AddSchedCommand(app),  AddServeCommand(app), AddGenerateCommand(app),
   };
   app.footer(R"(Examples:
   gpusym report gpu.pb.gz --binary build/

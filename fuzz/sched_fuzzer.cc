@@ -18,7 +18,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     ToJson(report);
     v1::Annotation annotation;
     nvidia::GetVendor().DescribeInstruction("LDG", NameMatch::kExact, {}, annotation);
-    nvidia::SchedModel(tables, files.size() > 1 ? files[1] : "LDG 2", "classes")
+    nvidia::SchedModel(tables, files.size() > 1 ? files[1] : "LDG 2", "classes", warnings)
         ->Apply("LDG.E", nullptr, annotation, warnings);
     ToJson(annotation);
     nvidia::SchedReportText(nvidia::InspectSchedTables(tables, {.classes = {2}}));

@@ -8,3 +8,8 @@ target_compile_definitions(gpusym_core PRIVATE GPUSYM_VERSION="${PROJECT_VERSION
 file(GLOB_RECURSE tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tables/*.tsv)
 gpusym_embed(gpusym_core TableFiles ${PROJECT_SOURCE_DIR}/tables ${tables})
 gpusym_embed_page(gpusym_core)
+
+# The public interface of include/gpusym/gpusym.h. cmake/install.cmake makes libgpusym.so of it.
+add_library(gpusym_facade OBJECT EXCLUDE_FROM_ALL)
+gpusym_add_folders(gpusym_facade library)
+target_link_libraries(gpusym_facade PUBLIC gpusym_core)

@@ -21,6 +21,10 @@ foreach(folder IN LISTS folders)
   add_dependencies(gpusym_tests ${folder}_test)
 endforeach()
 
+target_link_libraries(library_test PRIVATE gpusym_facade)
+add_test(NAME manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/manual_test.py)
+set_tests_properties(manual PROPERTIES ENVIRONMENT GPUSYM=$<TARGET_FILE:gpusym>)
+
 target_link_libraries(server_test PRIVATE gpusym_http)
 
 find_package(Python3 3.11 COMPONENTS Interpreter)

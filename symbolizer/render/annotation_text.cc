@@ -30,7 +30,10 @@ std::string AnnotationText(const v1::Annotation& annotation) {
   }
   for (const v1::MemoryLevel& level : timing.levels()) add("  " + level.name(), LatencyText(level.latency()));
   if (timing.issue_interval() != 0)
-    add("Issue", fmt::format("every {} cycles on one scheduler", timing.issue_interval()));
+    add("Issue",
+        fmt::format("every {} on one scheduler", timing.issue_interval() == 1
+                                                     ? "cycle"
+                                                     : fmt::format("{} cycles", timing.issue_interval())));
   add("Source", timing.source());
   add("Events", fmt::format("{}", fmt::join(annotation.events(), ", ")));
   add("Counters", fmt::format("{}", fmt::join(annotation.counters(), ", ")));

@@ -1,10 +1,12 @@
 #include <gmock/gmock.h>
 #include <rapidcheck.h>
 
+#include <set>
+
 #include "symbolizer/base/text.h"
 #include "symbolizer/nvidia/models/accel_sim_model.h"
 #include "symbolizer/nvidia/models/overlays.h"
-#include "tests/nvidia_tables/describe.h"
+#include "tests/nvidia_models/describe.h"
 #include "tests/support/files.h"
 
 namespace gpusym::nvidia {
@@ -214,6 +216,36 @@ TEST_F(AccelSim, EveryRealConfigGivesItsRecordedFigures) {
     }
     EXPECT_EQ(std::to_string(Configured("LDG").latency().min()), cells[17]) << cells[0];
   }
+}
+
+TEST_F(AccelSim, EveryOpcodeIsOnTheUnitOfTheSimulatorsOwnTables) {
+  SKIP_WITHOUT_SHARED_DATA();
+  const std::map<std::string_view, std::string_view> units = {{"ALU_OP", "INT"},
+                                                              {"INTP_OP", "INT"},
+                                                              {"SP_OP", "SP"},
+                                                              {"DP_OP", "DP"},
+                                                              {"SFU_OP", "SFU"},
+                                                              {"LOAD_OP", "LDST"},
+                                                              {"STORE_OP", "LDST"},
+                                                              {"SPECIALIZED_UNIT_1_OP", "BRA"},
+                                                              {"SPECIALIZED_UNIT_2_OP", "TEX"},
+                                                              {"SPECIALIZED_UNIT_3_OP", "TENSOR"},
+                                                              {"SPECIALIZED_UNIT_4_OP", "UDP"},
+                                                              {"SPECIALIZED_UNIT_5_OP", "GMMA"}};
+  // A departure, two graphics opcodes, and the simulator's own markers.
+  const std::set<std::string_view> skipped = {"KILL", "CSMTEST", "VOTE_VTG", "REPLAY_START", "REPLAY_END"};
+  Load(kVoltaLike);
+  const std::string expected = testing::ReadFile(testing::Shared("reference/opcode-units.tsv"));
+  int checked = 0;
+  for (const std::string_view line : Split(Trim(expected), '\n')) {
+    const std::vector<std::string_view> cells = Split(line, '\t');
+    for (const auto& [column, gpu] : {std::pair(3, "v100"), {4, "t4"}, {5, "a100"}, {6, "h100"}}) {
+      if (skipped.contains(cells[0]) || !units.contains(cells[column])) continue;
+      EXPECT_EQ(Configured(cells[0], gpu).unit(), units.at(cells[column])) << cells[0] << " on " << gpu;
+      ++checked;
+    }
+  }
+  EXPECT_GT(checked, 600);
 }
 
 TEST_F(AccelSim, TheMicro2025ConfigsLoadWithAWarning) {

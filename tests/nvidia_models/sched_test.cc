@@ -4,7 +4,7 @@
 
 #include "symbolizer/nvidia/models/sched_model.h"
 #include "symbolizer/nvidia/models/sched_report.h"
-#include "tests/nvidia_tables/describe.h"
+#include "tests/nvidia_models/describe.h"
 #include "tests/support/files.h"
 
 namespace gpusym::nvidia {
@@ -37,7 +37,7 @@ std::vector<uint32_t> Differing(const v1::SchedReport& report) {
 v1::Annotation WithClasses(std::string_view classes, std::string_view text, std::string_view gpu,
                            Warnings& warnings) {
   v1::Annotation annotation = Described(text, gpu);
-  SchedModel(TablesOf(kTwoTargets), classes, "classes.tsv")
+  SchedModel(TablesOf(kTwoTargets), classes, "classes.tsv", warnings)
       ->Apply(text, GetVendor().FindGpu(gpu), annotation, warnings);
   return annotation;
 }
@@ -46,7 +46,7 @@ TEST(SchedTables, EverySavedFormGivesTheSameFields) {
   for (const char* text :
        {"unit_id\trule_type\tlatency\n7\t1\t10\n", "unit\trule\tlat\r\n7\t1\t10\r\n\t\t\r\n",
         "\xEF\xBB\xBFRules\n\n\"Unit ID\",RULE_TYPE,Latency,\n7, 1 ,010,\n", "# note\nlat;rule;unit\n10;1;7",
-        "unit  rule  lat\n   7     1   10\n"}) {
+        "unit  rule  lat\n   7     1   10\n", "unit,rule,lat\n7.0,1.0,1e1\n"}) {
     EXPECT_EQ(TablesOf(text).FieldsOf("sm_90a", 7), (SchedFields{{"latency", "10"}, {"rule_type", "1"}}))
         << text;
   }
@@ -89,6 +89,10 @@ TEST(SchedTables, BadFilesNameThePlaceAndTheCause) {
   EXPECT_THAT(error("unit\trule\tlat\n1\t1\n"), HasSubstr("t.tsv:2: latency is ''"));
   EXPECT_THAT(error("unit\trule\n1\t1\t1\n"), HasSubstr("t.tsv:2: the row has 3 cells"));
   EXPECT_THAT(error("unit\trule\n-1\t1\n"), HasSubstr("not a class number"));
+  EXPECT_THAT(error("unit\trule\n1.5\t1\n"), HasSubstr("t.tsv:2: unit_id is '1.5'"));
+  EXPECT_THAT(error("unit\trule\n1\t1\n#REF!\t1\n"), HasSubstr("t.tsv:3: unit_id is '#REF!'"));
+  EXPECT_THAT(error("sm\tunit\trule\nsm_90\t1\t1\nTotal\t1\t1\n"), HasSubstr("t.tsv:3: sm is 'Total'"));
+  EXPECT_THAT(error("sb_id\tthreshold\n-\tcycles\n"), HasSubstr("t.tsv:2: sb_id is '-'"));
 }
 
 TEST(SchedReport, ListsWhatATargetLacks) {
@@ -163,6 +167,22 @@ TEST(SchedModel, ABadClassNamesItsLine) {
   Warnings warnings;
   EXPECT_THAT(testing::ErrorOf([&] { WithClasses("# mine\nFFMA\tfour\nLDG\t1", "FFMA", "", warnings); }),
               HasSubstr("classes.tsv:2"));
+  EXPECT_THAT(testing::ErrorOf([&] { WithClasses("FFMA\t\nLDG\t1", "FFMA", "", warnings); }),
+              HasSubstr("classes.tsv:1"));
+}
+
+TEST(SchedModel, EverySavedFormGivesTheSameClass) {
+  for (const char* text : {"LDG.E 3", "LDG.E;3", "ldg.e,3.0,a note", "class\tmnemonic\r\n3\tLDG.E\r\n"}) {
+    Warnings warnings;
+    EXPECT_EQ(WithClasses(text, "LDG.E", "h100", warnings).compiler_fields().at("class"), "3") << text;
+    EXPECT_THAT(warnings.all(), IsEmpty()) << text;
+  }
+}
+
+TEST(SchedModel, AMisspeltMnemonicIsReported) {
+  Warnings warnings;
+  WithClasses("FFMA 1\nFMMA 3", "FFMA", "h100", warnings);
+  EXPECT_THAT(warnings.all(), ElementsAre(HasSubstr("classes.tsv:2: 'FMMA' is no known opcode")));
 }
 
 TEST(SchedTablesProperty, AnySeparatorGivesBackEveryRule) {

@@ -71,7 +71,7 @@ class AccelSimOverlay final : public ModelOverlay {
         target != nullptr ? std::optional<uint32_t>(target->number) : std::nullopt;
     const uint32_t sm = code_sm.value_or(config_.sm.value_or(90));
     if (TableSm(sm) != sm) {
-      warnings.Add("--sim-config: no Accel-Sim opcode table for {} is known, so that of {} is used",
+      warnings.Add("--sim-config: gpusym has no Accel-Sim opcode table for {}, so that of {} is used",
                    ArchitectureOf(sm), ArchitectureOf(TableSm(sm)));
     }
     const Mnemonic mnemonic(text);

@@ -16,7 +16,7 @@ std::shared_ptr<const ModelOverlay> LoadSchedModel(Paths tables, const std::file
                                                    Warnings& warnings) {
   SchedTables loaded;
   for (const std::filesystem::path& path : tables) loaded.Read(path, warnings);
-  return SchedModel(std::move(loaded), FileBytes(classes).view(), classes);
+  return SchedModel(std::move(loaded), FileBytes(classes).view(), classes, warnings);
 }
 
 }  // namespace gpusym::nvidia

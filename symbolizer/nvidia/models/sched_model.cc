@@ -18,23 +18,32 @@ struct ClassAssignment {
 };
 using AssignmentsByOpcode = StringMap<std::vector<ClassAssignment>>;
 
-AssignmentsByOpcode ReadAssignments(std::string_view text, const std::filesystem::path& file) {
-  // Whatever comes before the first known opcode or numbered row is a title or a header.
-  const std::vector<TextRow> rows = ReadTextTable(text, file, [](const TextRow& row) {
-    if (row.cells.size() < 2 || SplitWords(row.cells[0]).size() != 1) return false;
-    return OpcodeNamed(Mnemonic(row.cells[0]).opcode) != nullptr ||
-           ParseNumber<uint32_t>(row.cells[1]).has_value();
-  });
+// Whatever comes before the first known opcode, or the first word with a number, is a title or a header.
+bool StartsAssignments(const TextRow& row) {
+  if (row.cells.empty() || row.cells[0].find_first_of("\t,; ") != std::string::npos) return false;
+  if (OpcodeNamed(Mnemonic(row.cells[0]).opcode) != nullptr) return true;
+  return row.cells.size() > 1 && (WholeNumber<uint32_t>(row.cells[0]) || WholeNumber<uint32_t>(row.cells[1]));
+}
+
+AssignmentsByOpcode ReadAssignments(std::string_view text, const std::filesystem::path& file,
+                                    Warnings& warnings) {
+  std::vector<TextRow> rows = ReadTextTable(text, file, StartsAssignments);
   if (rows.empty())
     BadInput("{}: expected rows of a mnemonic and a class, such as 'FFMA 4'", Printable(file.string()));
   AssignmentsByOpcode assignments;
-  for (const TextRow& row : rows) {
-    const std::optional<uint32_t> id =
-        row.cells.size() < 2 ? std::nullopt : ParseNumber<uint32_t>(row.cells[1]);
-    if (!id || row.cells[0].empty() || ParseNumber<uint32_t>(row.cells[0])) {
-      BadInput("{}: expected a mnemonic and then a class number, such as 'FFMA 4'", Place(file, row.line));
+  for (auto& [line, cells] : rows) {
+    cells.resize(2);
+    if (WholeNumber<uint32_t>(cells[0])) std::swap(cells[0], cells[1]);
+    const std::optional<uint32_t> id = WholeNumber<uint32_t>(cells[1]);
+    if (!id || cells[0].empty() || WholeNumber<uint32_t>(cells[0])) {
+      BadInput("{}: expected a mnemonic and a class number, such as 'FFMA 4', but found '{}' and '{}'",
+               Place(file, line), Shortened(cells[0], 40), Shortened(cells[1], 40));
     }
-    Mnemonic mnemonic(row.cells[0]);
+    Mnemonic mnemonic(cells[0]);
+    if (OpcodeNamed(mnemonic.opcode) == nullptr) {
+      warnings.Add("{}: '{}' is no known opcode, so the row has no effect", Place(file, line),
+                   Shortened(cells[0], 40));
+    }
     assignments[mnemonic.opcode].push_back({std::move(mnemonic.modifiers), *id});
   }
   return assignments;
@@ -96,8 +105,9 @@ class SchedOverlay final : public ModelOverlay {
 }  // namespace
 
 std::shared_ptr<const ModelOverlay> SchedModel(SchedTables tables, std::string_view classes,
-                                               const std::filesystem::path& classes_file) {
-  return std::make_shared<SchedOverlay>(std::move(tables), ReadAssignments(classes, classes_file));
+                                               const std::filesystem::path& classes_file,
+                                               Warnings& warnings) {
+  return std::make_shared<SchedOverlay>(std::move(tables), ReadAssignments(classes, classes_file, warnings));
 }
 
 }  // namespace gpusym::nvidia

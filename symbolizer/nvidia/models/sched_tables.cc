@@ -31,6 +31,9 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 10> kLongSpe
     {"slots", "issue_slots"},
 }};
 
+constexpr std::array<std::string_view, 6> kOptionalNumbers = {"idx",       "triplet_count", "sb_id",
+                                                              "threshold", "mask",          "dep_entries"};
+
 std::vector<std::string> ColumnNames(const TextRow& header) {
   std::vector<std::string> names;
   for (const std::string& cell : header.cells) {
@@ -59,8 +62,9 @@ std::string CheckedValue(std::string_view column, std::string_view cell, const s
   const bool is_number = column == "class_id" || std::ranges::any_of(kLongSpellings, [&](const auto& pair) {
                            return pair.second == column;
                          });
-  if (!is_number) return Printable(cell);
-  const std::optional<int64_t> number = ParseNumber<int64_t>(cell);
+  const bool is_optional_number = std::ranges::find(kOptionalNumbers, column) != kOptionalNumbers.end();
+  if (!is_number && (!is_optional_number || cell.empty())) return Printable(cell);
+  const std::optional<int64_t> number = WholeNumber<int64_t>(cell);
   if (!number) BadInput("{}: {} is '{}'; expected a whole number", place, column, Shortened(cell, 40));
   return std::to_string(*number);
 }
@@ -136,8 +140,7 @@ void SchedTables::Add(std::string_view text, const std::filesystem::path& file, 
   if (TryAdd(text, file, warnings)) return;
   BadInput(
       "{}: not a ptxas scheduling table; expected a header with unit_id and rule_type (or unit and rule), "
-      "with "
-      "class_id and pipeA_hex, or with sb_id and threshold",
+      "with class_id and pipeA_hex, or with sb_id and threshold",
       Printable(file.string()));
 }
 
@@ -150,13 +153,16 @@ bool SchedTables::TryAdd(std::string_view text, const std::filesystem::path& fil
   const std::vector<std::string> columns = ColumnNames(rows.front());
   const bool has_sm_column = std::ranges::find(columns, "sm") != columns.end();
   const std::string files_target = SchedTargetName(file.stem().string());
+  static const RE2 target_form(R"(sm_\d+[afx]?)");
   std::map<std::string, std::vector<SchedFields>> scoreboards;
   for (const TextRow& row : rows) {
     if (row.cells == rows.front().cells) continue;  // The header, which joined files repeat.
     const std::string place = Place(file, row.line);
     SchedFields fields = FieldsInRow(row, columns, place);
     const std::string name = has_sm_column ? SchedTargetName(fields["sm"]) : files_target;
-    if (name.empty()) BadInput("{}: the row names no target", place);
+    if (has_sm_column && !RE2::FullMatch(name, target_form)) {
+      BadInput("{}: sm is '{}'; expected a target such as sm_90a", place, name);
+    }
     fields.erase("sm");
     SchedTarget& target = targets_[name];
     if (kind == SchedKind::kScoreboards) {

@@ -1,6 +1,7 @@
 #include "symbolizer/nvidia/models/text_table.h"
 
 #include <csv.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <optional>
@@ -12,6 +13,13 @@ namespace gpusym::nvidia {
 namespace {
 
 constexpr size_t kLargestTextFile = 16 << 20;
+
+// A spreadsheet's error value, such as #REF! or #N/A, starts no comment.
+bool IsBlankOrComment(std::string_view line) {
+  static const RE2 error_value("^#(N/A|[A-Z/0]+[!?])");
+  line = Trim(line);
+  return line.empty() || (line.starts_with('#') && !RE2::PartialMatch(std::string(line), error_value));
+}
 
 TextRow RowOf(std::string_view line, size_t number, char separator) {
   TextRow row{.line = number};
@@ -60,7 +68,7 @@ std::vector<TextRow> ReadTextTable(std::string_view text, const std::filesystem:
   size_t number = 0;
   for (const std::string_view line : TextLines(text, file)) {
     ++number;
-    if (Trim(line).empty() || Trim(line).starts_with('#')) continue;
+    if (IsBlankOrComment(line)) continue;
     if (!separator) {
       const auto* found =
           std::ranges::find_if(kSeparators, [&](char c) { return starts_table(RowOf(line, number, c)); });

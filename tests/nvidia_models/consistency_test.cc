@@ -7,7 +7,7 @@
 #include "symbolizer/base/text.h"
 #include "symbolizer/nvidia/opcodes.h"
 #include "symbolizer/nvidia/targets.h"
-#include "tests/nvidia_tables/describe.h"
+#include "tests/nvidia_models/describe.h"
 #include "tests/support/files.h"
 
 namespace gpusym::nvidia {

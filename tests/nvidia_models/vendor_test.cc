@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "tests/nvidia_tables/describe.h"
+#include "tests/nvidia_models/describe.h"
 
 namespace gpusym::nvidia {
 namespace {
