@@ -1,6 +1,6 @@
 add_library(gpusym_core STATIC)
 gpusym_add_folders(gpusym_core
-  base profile formats vendor nvidia amd symbolize annotate simulator analyse flame render engine)
+  base profile formats vendor nvidia amd symbolize annotate simulator analyse flame render engine batch)
 target_include_directories(gpusym_core PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(gpusym_core PUBLIC gpusym_api gpusym_dependencies)
 target_compile_definitions(gpusym_core PRIVATE GPUSYM_VERSION="${PROJECT_VERSION}")

@@ -28,6 +28,8 @@ set_tests_properties(manual PROPERTIES ENVIRONMENT GPUSYM=$<TARGET_FILE:gpusym>)
 target_link_libraries(server_test PRIVATE gpusym_http)
 
 find_package(Python3 3.11 COMPONENTS Interpreter)
-add_test(NAME serve COMMAND ${Python3_EXECUTABLE} -B -m unittest discover -v -s tests/serve
-  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(serve PROPERTIES ENVIRONMENT "GPUSYM=$<TARGET_FILE:gpusym>")
+foreach(folder cli serve)
+  add_test(NAME ${folder} COMMAND ${Python3_EXECUTABLE} -B -m unittest discover -v -s tests/${folder}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT "GPUSYM=$<TARGET_FILE:gpusym>")
+endforeach()

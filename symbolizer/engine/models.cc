@@ -5,9 +5,7 @@
 #include "symbolizer/nvidia/models/overlays.h"
 
 namespace gpusym {
-namespace {
 
-// "NAME=FILE" or "FILE". A file that exists is taken as it is, whatever its name holds.
 std::pair<std::string, std::filesystem::path> ModelAndFile(const std::string& flag) {
   std::string name;
   std::string file;
@@ -17,8 +15,6 @@ std::pair<std::string, std::filesystem::path> ModelAndFile(const std::string& fl
   }
   return {name, file};
 }
-
-}  // namespace
 
 NamedModels LoadModels(const EngineConfig& config, Warnings& warnings) {
   std::map<std::string, std::vector<std::filesystem::path>> configs;

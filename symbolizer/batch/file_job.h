@@ -1,0 +1,36 @@
+// Brings one file's output up to date.
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <string>
+
+#include "symbolizer/batch/batch.h"
+#include "symbolizer/batch/memory_gate.h"
+#include "symbolizer/batch/receipts.h"
+
+namespace gpusym::batch {
+
+class FileJobs {
+ public:
+  FileJobs(const Engine& engine, const BatchOptions& options);
+
+  // The summary of this one file, a failure included. Safe to call from several threads.
+  v1::FleetSummary Run(const std::string& path);
+
+ private:
+  v1::FleetSummary Update(const std::string& path);
+  // Writes the output, and fills in the receipt's summary and output size.
+  void Annotate(Input input, const std::filesystem::path& target, Receipt& receipt);
+  std::string NeighboursOf(const std::filesystem::path& file);
+
+  const Engine& engine_;
+  const BatchOptions& options_;
+  const std::string settings_;
+  const std::string_view suffix_;
+  MemoryGate gate_;
+  std::mutex folders_mutex_;
+  std::map<std::filesystem::path, std::string> folder_stamps_;
+};
+
+}  // namespace gpusym::batch
