@@ -24,6 +24,8 @@ endforeach()
 target_link_libraries(library_test PRIVATE gpusym_facade)
 add_test(NAME manual COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/manual/manual_test.py)
 set_tests_properties(manual PROPERTIES ENVIRONMENT GPUSYM=$<TARGET_FILE:gpusym>)
+add_test(NAME web COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/web/run)
+set_tests_properties(web PROPERTIES ENVIRONMENT GPUSYM=$<TARGET_FILE:gpusym> SKIP_RETURN_CODE 77)
 
 target_link_libraries(server_test PRIVATE gpusym_http)
 

@@ -1,9 +1,8 @@
 // Shows the view that the address names, and passes it the keys.
 
 import { Sources } from '../data/sources.js';
-import { button } from '../ui/controls.js';
 import { el, fill } from '../ui/dom.js';
-import { problem, waiting } from '../ui/notices.js';
+import { waiting } from '../ui/notices.js';
 import { changesView } from '../views/changes.js';
 import { findingsView } from '../views/findings.js';
 import { FlameView } from '../views/flame.js';
@@ -18,11 +17,12 @@ import { ViewState } from './view_state.js';
 /** @import { Glossary, Profile } from '../data/profile' */
 /** @import { Child } from '../ui/dom.js' */
 /** @import { Context, View } from './context' */
+/** @typedef {{profile?: Profile, actions?: Child[]}} Opened */
 /** @typedef {{id: string, label: string, create: () => View}} Tab */
 /**
  * @typedef {object} Host What differs between the served page and an offline file.
  * @property {Glossary} glossary
- * @property {() => Promise<{profile?: Profile, actions?: Child[]}>} open Opens what the address names.
+ * @property {() => Promise<Opened>} open Opens what the address names.
  * @property {(files: File[]) => void} addFiles
  * @property {(files: File[]) => void} [addBinaries]
  * @property {() => View} [start] The view for when nothing is open.
@@ -56,26 +56,15 @@ export class App {
     const opening = ++this.#openings;
     this.#origin = this.state.origin;
     this.#tabs = [];
+    this.shell.forgetProblem();
     this.#mount(undefined, { element: el('div', 'page', waiting('Opening…')) });
-    try {
-      const { profile, actions = [] } = await this.#host.open();
-      if (opening !== this.#openings) return;
-      this.#tabs = this.#tabsFor(profile);
-      this.shell.showSubject(profile?.title ?? '', actions);
-      this.#route();
-    } catch (error) {
-      if (opening !== this.#openings) return;
-      this.#mount(undefined, {
-        element: el(
-          'div',
-          'page',
-          problem(
-            error,
-            button('Try again', () => this.reopen()),
-          ),
-        ),
-      });
-    }
+    /** @type {Opened & {error?: unknown}} */
+    const { profile, actions = [], error } = await this.#host.open().catch((failure) => ({ error: failure }));
+    if (opening !== this.#openings) return;
+    if (error) this.shell.complain(error, () => this.reopen());
+    this.#tabs = this.#tabsFor(profile);
+    this.shell.showSubject(profile?.title ?? '', actions);
+    this.#route();
   }
 
   /** Builds the current view again, from the same profile. */
@@ -127,7 +116,7 @@ export class App {
     const { isDiff, hasReport, hasGraph } = profile;
     return [
       isDiff && { id: 'changes', label: 'Changes', create: () => changesView(context) },
-      (hasReport || !isDiff) && { id: 'findings', label: 'Findings', create: () => findingsView(context) },
+      (hasReport || !hasGraph) && { id: 'findings', label: 'Findings', create: () => findingsView(context) },
       hasGraph && { id: 'flame', label: 'Flame graph', create: () => new FlameView(context) },
       hasReport && { id: 'kernel', label: 'Kernel', create: () => kernelView(context) },
       hasGraph && reference,

@@ -1,6 +1,7 @@
 // The page as gpusym serves it: what opening, adding and saving files do.
 
 import { Api } from '../data/api.js';
+import { Failure } from '../data/failure.js';
 import { sortFiles } from '../data/file_kinds.js';
 import { servedGlossary } from '../data/glossary.js';
 import { button, filePicker } from '../ui/controls.js';
@@ -8,10 +9,12 @@ import { el } from '../ui/dom.js';
 import { gpuPicker } from '../ui/gpu_picker.js';
 import { startView } from '../views/start.js';
 import { askForToken } from './dialogs.js';
+import { graphRequest } from './view_state.js';
 import { Workspace } from './workspace.js';
 
 /** @import { SortedFiles } from '../data/file_kinds.js' */
 /** @import { OpenedFiles } from '../data/kept_files.js' */
+/** @import { Capabilities } from '../data/messages' */
 /** @import { ServedProfile } from '../data/served_profile.js' */
 /** @import { App, Host } from './app.js' */
 
@@ -22,6 +25,9 @@ export class ServedHost {
   #workspace;
   /** @type {ServedProfile | undefined} */
   #profile;
+  #lacksFiles = false;
+  /** @type {Capabilities} */
+  #capabilities = {};
 
   /** @param {App} app */
   constructor(app) {
@@ -35,19 +41,24 @@ export class ServedHost {
     const { state } = this.#app;
     const { current, origin } = state;
     this.#profile?.close();
-    await this.#workspace.capabilities();
+    this.#capabilities = await this.#workspace.capabilities();
     const profile = await this.#workspace.profileFor(current);
     const opened = await this.#workspace.filesFor(current);
+    this.#lacksFiles = current.file.length > 0 && !opened;
     if (origin === state.origin) this.#profile = profile;
+    await profile?.open(graphRequest(current)).catch((error) => {
+      throw new Failure(`${profile.title}: ${error.message}`, error.advice);
+    });
     return { profile, actions: profile && this.#actionsFor(profile, opened) };
   }
 
   start = () =>
     startView({
       state: this.#app.state,
+      lacksFiles: this.#lacksFiles,
       api: this.#api,
       glossary: this.glossary,
-      capabilities: this.#workspace.capabilities(),
+      capabilities: this.#capabilities,
       addFiles: this.addFiles,
       addBinaries: this.addBinaries,
       compare: (opened) => this.#attempt(() => this.#show(opened)),

@@ -14,6 +14,8 @@ export class Shell {
   #subject = el('div', 'subject');
   #activity = el('div', { class: 'activity', role: 'status' });
   #messages = el('div', 'messages');
+  /** @type {Element | undefined} */
+  #openingProblem;
   main = el('main', { tabindex: -1 });
 
   /** @param {() => void} switchTheme */
@@ -86,9 +88,19 @@ export class Shell {
     );
   }
 
-  /** @param {unknown} error */
-  complain(error) {
-    fill(this.#messages, problem(error, this.#dismiss()));
+  /**
+   * @param {unknown} error
+   * @param {() => void} [retry] Of opening a profile.
+   */
+  complain(error, retry) {
+    const message = problem(error, retry && button('Try again', retry), this.#dismiss());
+    if (retry) this.#openingProblem = message;
+    fill(this.#messages, message);
+  }
+
+  /** Why one profile did not open says nothing about the next. */
+  forgetProblem() {
+    this.#openingProblem?.remove();
   }
 
   #dismiss() {

@@ -54,6 +54,17 @@ function fragmentOf(state) {
   return `#${new URLSearchParams(pairs)}`;
 }
 
+/**
+ * @param {State} state
+ * @param {string[]} zoom
+ */
+export const graphRequest = ({ view, invert, nodes }, zoom = []) => ({
+  view,
+  invert: Boolean(invert),
+  zoom,
+  maxNodes: nodes,
+});
+
 export class ViewState {
   current = parse(location.hash);
   #onChange;

@@ -15,13 +15,13 @@ export class OfflineProfile {
   title = '';
   isDiff = partNamed('diff') !== null;
   hasGraph = this.isDiff || partNamed('waited') !== null;
-  hasReport = partNamed('report') !== null;
   hasCauseView = !this.isDiff && partNamed('cause') !== null;
   unfolds = false;
   /** @type {Map<string, any>} */
   #parsed = new Map();
   /** @type {Map<Graph, Graph>} */
   #inverted = new Map();
+  hasReport = Boolean(this.#part('report').kernels);
 
   /** @param {GraphRequest} request */
   async graph({ view, invert }) {

@@ -15,6 +15,7 @@ export interface Profile {
   title: string;
   isDiff: boolean;
   hasGraph: boolean;
+  /** Whether it has GPU kernels. */
   hasReport: boolean;
   hasCauseView: boolean;
   /** Whether `zoom` and `maxNodes` can bring more detail. */

@@ -1,6 +1,7 @@
 // A profile that the server analyses. The server keeps nothing, so each view sends the files again.
 
 /** @import { Api, Query } from './api.js' */
+/** @import { Graph } from './messages' */
 /** @import { GraphRequest, Profile } from './profile' */
 /**
  * @typedef {object} Origin
@@ -15,7 +16,7 @@ const MOST_KEPT = 12;
 /** @implements {Profile} */
 export class ServedProfile {
   hasGraph = true;
-  hasReport = true;
+  hasReport = false;
   hasCauseView = true;
   unfolds = true;
   #api;
@@ -37,11 +38,28 @@ export class ServedProfile {
     this.isDiff = origin.base.length > 0;
   }
 
+  /**
+   * Reads the profile, which fails if it is none, and learns whether it has kernels.
+   * @param {GraphRequest} first The graph that will be drawn first.
+   */
+  async open(first) {
+    if (this.isDiff) {
+      this.hasReport = Boolean((await this.diff()).kernels);
+      return;
+    }
+    const kinds = new Set((await this.graph(first)).nodes?.map(({ kind }) => kind));
+    const showsGpu = ['kernel', 'instruction', 'stall'].some((kind) => kinds.has(kind));
+    this.hasReport = showsGpu || (kinds.has('other') && Boolean((await this.report()).kernels));
+  }
+
   close() {
     this.#closing.abort();
   }
 
-  /** @param {GraphRequest} request */
+  /**
+   * @param {GraphRequest} request
+   * @returns {Promise<Graph>}
+   */
   async graph({ view, invert, zoom, maxNodes }) {
     const answer = await this.#cached({ view, invert: invert ? 'true' : '', zoom, max_nodes: maxNodes });
     return this.isDiff ? (answer.flameGraph ??= {}) : answer;

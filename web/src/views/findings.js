@@ -55,16 +55,9 @@ function kernelRow(kernel, href, unit) {
  * @param {Context} context
  * @param {Report} report
  */
-function kernelList({ state, profile }, { kernels = [], warnings, unit, total }) {
+function kernelList({ state }, { kernels = [], warnings, unit, total }) {
   if (kernels.length === 0) {
-    return [
-      warningList(warnings),
-      empty(
-        'No GPU kernels in this profile',
-        'Findings need GPU samples.',
-        profile.hasGraph && ' Whatever else it holds is in the flame graph.',
-      ),
-    ];
+    return [warningList(warnings), empty('No GPU kernels in this profile', 'Findings need GPU samples.')];
   }
   const links = kernelLinks(kernels);
   const list = longList('kernels', 'kernel', (/** @type {number} */ index) =>

@@ -1,5 +1,6 @@
 // The flame graph view: keeps the canvas, its controls and its details in step with the address.
 
+import { graphRequest } from '../app/view_state.js';
 import { shortKey } from '../data/keys.js';
 import { FlameCanvas } from '../flame/flame_canvas.js';
 import { nodeCard } from '../flame/node_card.js';
@@ -130,8 +131,8 @@ export class FlameView {
 
   /** @param {string[]} zoom */
   #fetch(zoom) {
-    const { view, invert, nodes } = this.#context.state.current;
-    return this.#context.profile.graph({ view, invert: Boolean(invert), zoom, maxNodes: nodes });
+    const { state, profile } = this.#context;
+    return profile.graph(graphRequest(state.current, zoom));
   }
 
   /** Draws the most detailed graph at hand. Returns whether the server has more of the zoomed part. */

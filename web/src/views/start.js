@@ -15,9 +15,10 @@ import { parcaForm, spoolList } from './server_sources.js';
 /**
  * @typedef {object} StartContext
  * @property {ViewState} state
+ * @property {boolean} lacksFiles The address names files that this browser does not have.
  * @property {Api} api
  * @property {Glossary} glossary
- * @property {Promise<Capabilities>} capabilities
+ * @property {Capabilities} capabilities
  * @property {(files: File[]) => void} addFiles
  * @property {(files: File[]) => void} addBinaries
  * @property {(opened: OpenedFiles) => void} compare
@@ -90,12 +91,10 @@ export function startView(context) {
       settings,
     ),
   );
-  context.capabilities.then(({ parca, spool, models = [] }) => {
-    if (models.length > 0) settings.append(modelPicker(state, models));
-    if (parca) cards.prepend(card('Query Parca', 'Merge what Parca holds for a selector.', parcaForm(state)));
-    if (spool)
-      cards.prepend(card('Recorded here', 'What agents sent to this server.', spoolList(state, api)));
-  });
+  const { parca, spool, models = [] } = context.capabilities;
+  if (models.length > 0) settings.append(modelPicker(state, models));
+  if (parca) cards.prepend(card('Query Parca', 'Merge what Parca holds for a selector.', parcaForm(state)));
+  if (spool) cards.prepend(card('Recorded here', 'What agents sent to this server.', spoolList(state, api)));
 
   return {
     element: el(
@@ -103,7 +102,7 @@ export function startView(context) {
       'page start',
       el('h1', '', 'Why is this kernel slow?'),
       el('p', 'lead', 'Open a GPU profile to see the line, the cause and what to try.'),
-      wanted.length > 0 &&
+      context.lacksFiles &&
         el(
           'p',
           { class: 'note', role: 'status' },

@@ -1,0 +1,106 @@
+import assert from 'node:assert/strict';
+import { HUES } from '../../web/src/ui/palette.js';
+import { eventually, hasText, openTab, suite } from './harness.js';
+import { pprof } from './pprof.js';
+import { file, GEMM, twoKernels } from './profiles.js';
+
+suite('the flame graph', [], (test) => {
+  const withGraph = (name, body, options) =>
+    test(
+      name,
+      async (context) => {
+        await context.upload(file('gpu.pb', twoKernels()));
+        await openTab(context.page, 'Flame graph');
+        await body(context);
+      },
+      options,
+    );
+
+  withGraph(
+    'zooms on a click, and Back and a reload keep to the address',
+    async ({ page, flame }) => {
+      await flame.shows(0.05, 3, GEMM);
+      await flame.click(0.9, 2);
+      await flame.shows(0.05, 3, 'reduce');
+      await page.reload();
+      await flame.shows(0.05, 3, 'reduce');
+      await page.goBack();
+      await flame.shows(0.05, 3, GEMM);
+    },
+    { reducedMotion: 'no-preference' },
+  );
+
+  withGraph('works by keyboard', async ({ page, flame }) => {
+    const details = page.locator('.details');
+    await flame.shows(0.5, 1, 'main');
+    await page.locator('.flame').focus();
+    for (const key of ['ArrowDown', 'ArrowDown', 'ArrowRight']) await page.keyboard.press(key);
+    await hasText(details, /evaluate[^]*25% · 2,000 samples/);
+    await page.keyboard.press('Enter');
+    await flame.shows(0.05, 3, 'reduce');
+    await page.keyboard.press('Escape');
+    await flame.shows(0.05, 3, GEMM);
+    await page.keyboard.press('i');
+    await flame.shows(0.05, 1, 'long_scoreboard');
+    await flame.shows(0.05, 2, 'FFMA');
+  });
+
+  withGraph('counts what a search matches, and dims the rest', async ({ page, flame }) => {
+    await eventually(async () => assert.equal(await flame.colourAt(0.1, 5), HUES.blue));
+    await page.keyboard.press('/');
+    await page.keyboard.type('BARR');
+    await hasText(page.locator('.status'), /^1 frame, 20%/);
+    await eventually(async () => assert.notEqual(await flame.colourAt(0.1, 5), HUES.blue));
+    assert.equal(await flame.colourAt(0.8, 5), HUES.pink);
+    await page.keyboard.press('Enter');
+    await hasText(page.locator('.details .name'), /^barrier$/);
+    await page.getByRole('searchbox').fill('tile<128, (');
+    await hasText(page.locator('.status'), /No frame matches/);
+  });
+
+  withGraph('shows only the samples in which nothing issued', async ({ page, flame }) => {
+    await page.getByRole('radio', { name: 'Not issued' }).check();
+    await flame.shows(0.58, 3, 'reduce'); // 1,500 of 2,500.
+    await flame.shows(0.62, 3, GEMM);
+  });
+
+  withGraph(
+    'explains an instruction in a tooltip whose link can be reached',
+    async ({ page, url, flame }) => {
+      await page.getByLabel('GPU').selectOption('h100');
+      const [{ entry, timing, sourceUrl }] = (await (await fetch(`${url}v1/lookup?name=LDG&gpu=h100`)).json())
+        .annotations;
+      const tooltip = page.getByRole('tooltip');
+      await eventually(async () => {
+        await flame.point(0.7, 4);
+        const text = await tooltip.textContent();
+        const range = `${timing.latency.min}–${timing.latency.max} cycles`;
+        for (const part of ['15% · 1,200 samples', entry.description, timing.unit, range, timing.source]) {
+          assert.ok(text.includes(part), `${part} is not in: ${text}`);
+        }
+      });
+      await page.locator('.tooltip.settled').waitFor();
+      const link = tooltip.getByRole('link');
+      const { x, y } = await link.boundingBox();
+      await page.mouse.move(x + 4, y + 4, { steps: 10 }); // Across other frames.
+      assert.equal(await link.getAttribute('href'), sourceUrl);
+      assert.ok(await link.evaluate((element) => element.matches(':hover')));
+    },
+  );
+
+  test('fetches a folded part when it is zoomed into, however long its path', async ({
+    page,
+    upload,
+    flame,
+  }) => {
+    const long = `løng_${'name'.repeat(20_000)}`; // More than a request line may hold.
+    const leaves = (parent, count) =>
+      Array.from({ length: 8 }, (_, leaf) => ({ stack: [parent, `leaf_${count}_${leaf}`], count }));
+    await upload(file('cpu.pb', pprof([...leaves('heavy', 30), ...leaves(long, 10)])));
+    await flame.shows(0.77, 2, 'leaf_10_0');
+    await page.goto(`${page.url()}&nodes=12`);
+    await flame.shows(0.77, 2, '(other)');
+    await flame.click(0.77, 2);
+    await flame.shows(0.95, 2, 'leaf_10_7');
+  });
+});

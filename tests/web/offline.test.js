@@ -1,0 +1,48 @@
+import assert from 'node:assert/strict';
+import { pathToFileURL } from 'node:url';
+import { hasText, hasTexts, offlinePage, openTab, scratchFile, suite } from './harness.js';
+import { file, GEMM, twoKernels } from './profiles.js';
+
+const before = scratchFile('before.pb', twoKernels(4000));
+const after = scratchFile('after.pb', twoKernels(1000));
+
+suite('the offline file', [], (test) => {
+  const pages = {
+    annotate: [before],
+    report: [before],
+    diff: [before, after],
+  };
+  for (const [command, inputs] of Object.entries(pages)) {
+    test(
+      `of ${command} opens on the kernels, and asks for nothing`,
+      async ({ page, flame }) => {
+        const requests = [];
+        page.on('request', (request) => requests.push(request.url()));
+        const url = offlinePage(command, ...inputs);
+        await page.goto(url);
+        await hasTexts(page.locator('.kernel-row .full-name'), [GEMM]);
+        await hasTexts(page.locator('.weight b'), ['75%', '25%']);
+        await flame.click(0.9, 2);
+        await flame.shows(0.05, 3, 'reduce');
+        await page.getByRole('link', { name: 'reduce' }).click();
+        await hasText(page.locator('.finding[open]'), /Barrier/);
+        await hasText(page.locator('.code .annotation').first(), /^LDS/);
+        assert.deepEqual(requests, [url]);
+      },
+      { offline: true },
+    );
+  }
+
+  test('can be saved from the served page, and inverts by itself', async ({ page, upload, flame }) => {
+    await upload(file('gpu.pb', twoKernels()));
+    const download = page.waitForEvent('download');
+    await page.getByRole('button', { name: 'Save as HTML' }).click();
+    const path = scratchFile('saved.html', '');
+    await (await download).saveAs(path);
+    await page.goto(pathToFileURL(path).href);
+    await openTab(page, 'Flame graph');
+    await page.getByLabel('Invert').check();
+    await flame.shows(0.45, 1, 'long_scoreboard');
+    await flame.shows(0.45, 3, GEMM);
+  });
+});

@@ -1,0 +1,126 @@
+import assert from 'node:assert/strict';
+import { hasText, hasTexts, scratchFile, suite } from './harness.js';
+import { pprof } from './pprof.js';
+import { file, GEMM, twoKernels } from './profiles.js';
+
+const weights = (page) => page.locator('.kernel-row .weight > span');
+
+suite('opening a profile', ['--max-input-bytes', '100000'], (test) => {
+  test('an upload opens on its kernels by weight, each with its mix and top finding', async ({
+    page,
+    url,
+    upload,
+  }) => {
+    await upload(file('gpu.pb', twoKernels()));
+    await hasTexts(weights(page), ['6,000 samples', '2,000 samples']);
+    const { kernels } = await (await fetch(`${url}v1/report`, { method: 'POST', body: twoKernels() })).json();
+    await hasTexts(
+      page.locator('.verdict'),
+      kernels.map(({ findings }) => findings[0].summary),
+    );
+    const first = page.locator('.kernel-row').first();
+    assert.equal(await first.locator('.full-name').textContent(), GEMM);
+    assert.equal(
+      await first.getByRole('img').getAttribute('aria-label'),
+      'long_scoreboard 67%, selected 33%',
+    );
+    await first.click();
+    await hasText(page.locator('.finding[open]'), /Memory latency[^]*What to try/);
+  });
+
+  test('files dropped together are merged', async ({ page, url }) => {
+    await page.goto(url);
+    await page.getByText('Drop a profile here').waitFor();
+    const dataTransfer = await page.evaluateHandle(
+      (bytes) => {
+        const dropped = new DataTransfer();
+        for (const name of ['a.pb', 'b.pb']) dropped.items.add(new File([new Uint8Array(bytes)], name));
+        return dropped;
+      },
+      [...twoKernels()],
+    );
+    await page.dispatchEvent('body', 'drop', { dataTransfer });
+    await hasTexts(weights(page), ['12,000 samples', '4,000 samples']);
+  });
+
+  test('a CPU profile opens on its flame graph', async ({ page, upload, flame }) => {
+    await upload(file('cpu.pb', pprof([{ stack: ['main', 'parse'], count: 3 }])));
+    await flame.shows(0.5, 2, 'parse');
+    await hasTexts(page.getByRole('navigation').getByRole('link'), ['Flame graph', 'Reference']);
+  });
+
+  test(
+    'a bad file gets its reason and a way on',
+    async ({ page, upload }) => {
+      const alert = page.getByRole('alert');
+      await upload(file('empty.pb', ''));
+      await hasText(alert, /empty\.pb is empty/);
+      await upload(file('huge.pb', 'x'.repeat(100_001)));
+      await hasText(alert, /huge\.pb is 97\.7 KiB[^]*--max-input-bytes/);
+      await upload(file('notes.txt', 'Not a profile.\n'));
+      await hasText(alert, /notes\.txt[^]*reads pprof/);
+      await page.getByLabel('Choose files…').setInputFiles(file('gpu.pb', twoKernels()));
+      await hasTexts(weights(page), ['6,000 samples', '2,000 samples']);
+    },
+    { refusals: [400] },
+  );
+
+  test('a link asks for the file that it names, and then shows its view', async ({ page, url }) => {
+    await page.goto(`${url}#file=gpu.pb&tab=kernel&kernel=reduce`);
+    await hasText(page.getByRole('main'), /This link shows gpu\.pb/);
+    await page.getByLabel('Choose files…').setInputFiles(file('gpu.pb', twoKernels()));
+    await hasTexts(page.getByRole('heading', { level: 1 }), ['reduce']);
+  });
+
+  test(
+    'no view scrolls sideways in a narrow, dark window',
+    async ({ page, url }) => {
+      const views = {
+        findings: '.kernel-row',
+        flame: '[data-drawn]',
+        kernel: '.panes',
+        reference: '.entry table',
+      };
+      for (const [tab, content] of Object.entries(views)) {
+        await page.goto(`${url}#example=1&tab=${tab}${tab === 'reference' ? '&find=LDG' : ''}`);
+        await page.locator(content).first().waitFor();
+        assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 380, tab);
+      }
+      assert.equal(await page.evaluate(() => getComputedStyle(document.body).colorScheme), 'dark');
+    },
+    { viewport: { width: 380, height: 700 }, colorScheme: 'dark' },
+  );
+});
+
+const TOKEN = 'a-token-made-for-this-test';
+
+suite(
+  'behind a path prefix, with a token',
+  ['--path-prefix', '/tools/gpu', '--token-file', scratchFile('token', TOKEN)],
+  (test) => {
+    test(
+      'the page asks until the token is right, and then keeps it',
+      async ({ page, url }) => {
+        const paths = [];
+        page.on('request', (request) => paths.push(new URL(request.url()).pathname));
+        await page.goto(new URL('/tools/gpu', url).href);
+        const token = page.getByLabel('Token', { exact: true });
+        await token.fill('wrong');
+        await token.press('Enter');
+        await hasText(page.locator('dialog[open]'), /did not accept that token/);
+        await token.fill(TOKEN);
+        await token.press('Enter');
+        await page.getByLabel('Choose files…').setInputFiles(file('gpu.pb', twoKernels()));
+        await hasTexts(weights(page), ['6,000 samples', '2,000 samples']);
+        await page.reload();
+        await hasTexts(weights(page), ['6,000 samples', '2,000 samples']);
+        assert.deepEqual(
+          paths.filter((path) => !path.startsWith('/tools/gpu')),
+          [],
+        );
+        assert.ok(!page.url().includes(TOKEN));
+      },
+      { refusals: [401] },
+    );
+  },
+);
