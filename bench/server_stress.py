@@ -60,6 +60,11 @@ def distinct_stacks(count: int) -> bytes:
     return synthetic.profile(b"".join(map(synthetic.sample, stacks)), frames=count)
 
 
+def long_names(count: int) -> bytes:
+    """A small file with a large answer: one name, all of it escaped in JSON, on `count` nodes."""
+    return synthetic.profile(synthetic.sample([1] * count), name=b"<" * 10_000)
+
+
 def cases() -> dict[str, tuple[Client, int]]:
     """Each case's client, and how many of it run at once."""
     large, bomb = synthetic.heavy(16 * MIB), synthetic.bomb(4 << 30)
@@ -75,10 +80,11 @@ def cases() -> dict[str, tuple[Client, int]]:
         (distinct_frames, [150_000, 600_000]),
         (distinct_labels, [300_000, 1_200_000]),
         (distinct_stacks, [4_000, 16_000]),
+        (long_names, [800, 16_000]),
     ]:
         for count in counts:
             body = gzip.compress(shape(count), 1)
-            for query in ["format=json", "max_nodes=0", "format=pprof"]:
+            for query in ["format=json", "max_nodes=0", "format=pprof", "format=folded"]:
                 listed[f"{count:,} {shape.__name__}, {query}"] = post(body, "/v1/annotate?" + query), 2
     return listed
 

@@ -28,6 +28,12 @@ CLI::Option* AddSize(CLI::App& app, const std::string& name, uint64_t& bytes, co
                                                                        : fmt::format("{}KiB", bytes >> 10);
   return app.add_option(name, bytes, help)
       ->transform(CLI::AsSizeValue(false).description(""))
+      // Runs first. CLI11 would read -1 as the largest size.
+      ->transform(CLI::Validator(
+          [](const std::string& text) {
+            return Trim(text).starts_with('-') ? "a size cannot be negative" : "";
+          },
+          ""))
       ->type_name("SIZE")
       ->default_str(shown);
 }

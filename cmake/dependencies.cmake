@@ -10,6 +10,8 @@ find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(Codecs REQUIRED IMPORTED_TARGET libisal libzstd liblz4 liblzma)
 pkg_check_modules(Re2 REQUIRED IMPORTED_TARGET re2)
 pkg_check_modules(Elf REQUIRED IMPORTED_TARGET libelf)
+pkg_check_modules(Grpc REQUIRED IMPORTED_TARGET grpc++)
+include(${CMAKE_CURRENT_LIST_DIR}/static.cmake)
 
 add_library(gpusym_dependencies INTERFACE)
 target_link_libraries(gpusym_dependencies INTERFACE

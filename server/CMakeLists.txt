@@ -1,25 +1,5 @@
 find_package(Boost 1.81 REQUIRED COMPONENTS url)
 find_library(PROMETHEUS_LIBRARY prometheus-cpp-core REQUIRED)
-pkg_check_modules(Grpc REQUIRED IMPORTED_TARGET grpc++)
-
-# Loading gRPC and its 40 Abseil libraries would slow the start of every command, `lookup` included.
-option(GPUSYM_STATIC_GRPC "Link gRPC statically where it has static libraries" ON)
-if(GPUSYM_STATIC_GRPC)
-  set(archives "")
-  set(shared "")
-  list(REMOVE_DUPLICATES Grpc_LINK_LIBRARIES)
-  foreach(library IN LISTS Grpc_LINK_LIBRARIES)
-    string(REGEX REPLACE "\\.so$" ".a" archive ${library})
-    if(library MATCHES "/lib(grpc|gpr|upb|address_sorting|absl_)" AND EXISTS ${archive})
-      list(APPEND archives ${archive})
-    else()
-      list(APPEND shared ${library})
-    endif()
-  endforeach()
-  list(JOIN archives , archives)
-  set_target_properties(PkgConfig::Grpc PROPERTIES
-    INTERFACE_LINK_LIBRARIES "$<LINK_GROUP:RESCAN,${archives}>;${shared}")
-endif()
 
 # Everything but gRPC, so that it can be tested under TSan. Only http/transport includes Beast.
 add_library(gpusym_http STATIC)

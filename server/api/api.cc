@@ -6,29 +6,21 @@
 namespace gpusym::server {
 namespace {
 
-// The engine's memory is charged by estimate, as a multiple of the decompressed input that it has read.
-// Output that has a part for every stack takes much more than a flame graph of bounded size.
-uint64_t MemoryPerInputByte(const v1::Options& options) {
-  constexpr uint32_t kFewNodes = 200'000;
-  const bool every_node =
-      options.has_max_nodes() && (options.max_nodes() == 0 || options.max_nodes() > kFewNodes);
-  if (every_node || options.format() == "folded") return 16;
-  return options.format() == "pprof" ? 4 : 2;
-}
+// Reading and resolving are charged by estimate, and what is built from the result through a MemoryMeter.
+constexpr uint64_t kMemoryPerByteRead = 2;
 
 // `noun` names the inputs in errors: "profile", or "profile 2" among several.
 std::vector<Input> ChargedInputs(Files files, const std::vector<std::string>& fetched, std::string_view noun,
-                                 const v1::Options& options, Reservation& memory) {
+                                 Reservation& memory) {
   files.insert(files.end(), fetched.begin(), fetched.end());
   if (files.empty()) BadInput("the {} is empty: send the file's bytes", noun);
   std::vector<Input> inputs;
   inputs.reserve(files.size());
-  const uint64_t factor = MemoryPerInputByte(options);
   for (const std::string_view bytes : files) {
     inputs.push_back(
         {.name = files.size() == 1 ? std::string(noun) : fmt::format("{} {}", noun, inputs.size() + 1),
          .bytes = bytes,
-         .on_read = [&memory, factor](size_t read) { memory.Grow(read * factor); }});
+         .on_read = [&memory](size_t read) { memory.Grow(read * kMemoryPerByteRead); }});
   }
   return inputs;
 }
@@ -45,8 +37,6 @@ std::vector<std::string> Api::Fetch(const v1::Options& options, Reservation& mem
 }
 
 v1::LookupResponse Api::Lookup(const v1::LookupRequest& request) const {
-  if (request.names().empty())
-    Fail(ErrorKind::kBadUsage, "give at least one name, such as LDG or long_scoreboard");
   if (std::cmp_greater(request.names_size(), services_.config.max_lookup_names)) {
     Fail(ErrorKind::kTooLarge, "{} names exceed the limit of {} (--max-lookup-names)", request.names_size(),
          services_.config.max_lookup_names);
@@ -57,12 +47,12 @@ v1::LookupResponse Api::Lookup(const v1::LookupRequest& request) const {
 v1::AnnotateResponse Api::Annotate(const Files& files, const v1::Options& options,
                                    Reservation& memory) const {
   const std::vector<std::string> fetched = Fetch(options, memory);
-  return services_.engine.Annotate(ChargedInputs(files, fetched, "profile", options, memory), options);
+  return services_.engine.Annotate(ChargedInputs(files, fetched, "profile", memory), options);
 }
 
 v1::ReportResponse Api::Report(const Files& files, const v1::Options& options, Reservation& memory) const {
   const std::vector<std::string> fetched = Fetch(options, memory);
-  return services_.engine.Report(ChargedInputs(files, fetched, "profile", options, memory), options);
+  return services_.engine.Report(ChargedInputs(files, fetched, "profile", memory), options);
 }
 
 v1::DiffResponse Api::Diff(const Files& base, const Files& next, const v1::Options& options,
@@ -70,16 +60,15 @@ v1::DiffResponse Api::Diff(const Files& base, const Files& next, const v1::Optio
   const std::vector<std::string> fetched = Fetch(options, memory);
   const std::vector<std::string> none;
   const bool fetched_base = base.empty() && !next.empty();
-  const auto base_inputs =
-      ChargedInputs(base, fetched_base ? fetched : none, "base profile", options, memory);
-  const auto next_inputs = ChargedInputs(next, fetched_base ? none : fetched, "new profile", options, memory);
+  const auto base_inputs = ChargedInputs(base, fetched_base ? fetched : none, "base profile", memory);
+  const auto next_inputs = ChargedInputs(next, fetched_base ? none : fetched, "new profile", memory);
   return services_.engine.Diff(base_inputs, next_inputs, options);
 }
 
 v1::SimulateResponse Api::Simulate(const Files& files, const v1::Options& options,
                                    Reservation& memory) const {
   const std::vector<std::string> fetched = Fetch(options, memory);
-  const std::vector<Input> inputs = ChargedInputs(files, fetched, "input", options, memory);
+  const std::vector<Input> inputs = ChargedInputs(files, fetched, "input", memory);
   if (inputs.size() > 2 || fetched.size() > 1) {
     Fail(ErrorKind::kBadUsage, "simulate takes one input and at most one profile, not {} files",
          inputs.size());

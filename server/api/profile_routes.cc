@@ -20,6 +20,12 @@ bool IsCompressedTwice(std::string_view body) {
   return outer != nullptr && Decompressor::For({head.data(), outer->Read(head)}) != nullptr;
 }
 
+void RefuseForm(const HttpRequest& request) {
+  if (request.Header("content-type").starts_with("multipart/") && request.body.starts_with("--")) {
+    BadInput("the body is a form: send the file itself, as curl does with --data-binary @FILE");
+  }
+}
+
 bool HasParts(const HttpRequest& request) {
   return std::ranges::any_of(request.parameters,
                              [](const auto& parameter) { return parameter.first == "part"; });
@@ -27,6 +33,7 @@ bool HasParts(const HttpRequest& request) {
 
 // The body as one file, or as the files whose sizes the `part` parameters give.
 Files BodyFiles(const Api& api, HttpRequest& request) {
+  RefuseForm(request);
   if (!HasParts(request)) {
     if (!request.Header("content-encoding").empty() && IsCompressedTwice(request.body)) {
       DecodeBody(request, api.input_limit());
@@ -120,6 +127,7 @@ Route DiffRoute(const Api& api) {
 
 Route BinariesRoute(const Api& api) {
   const auto store = [&api](HttpRequest& request) {
+    RefuseForm(request);
     DecodeBody(request, api.binary_limit());
     return JsonResponse(api.AddBinary(request.body, request.Parameter("build_id"), *request.memory));
   };

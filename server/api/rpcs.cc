@@ -29,12 +29,17 @@ Request JoinMessages(std::vector<std::string>& messages, std::string* (Request::
   return joined;
 }
 
+std::string Serialized(const google::protobuf::Message& response) {
+  MemoryMeter::Announce(response.ByteSizeLong());
+  return response.SerializeAsString();
+}
+
 // `answer` takes a Request and the Reservation, and returns a message.
 template <typename Request, typename Answer>
 Rpc Unary(std::string name, WorkerPool& pool, ByteLimit limit, Answer answer) {
   return {std::move(name), &pool, false, limit,
           [answer](std::vector<std::string>& messages, Reservation& memory) {
-            return answer(TakeMessage<Request>(messages.front()), memory).SerializeAsString();
+            return Serialized(answer(TakeMessage<Request>(messages.front()), memory));
           }};
 }
 
@@ -43,7 +48,7 @@ Rpc Streaming(std::string name, WorkerPool& pool, ByteLimit limit, std::string* 
               Answer answer) {
   return {std::move(name), &pool, true, limit, [=](std::vector<std::string>& messages, Reservation& memory) {
             const Request request = JoinMessages(messages, piece);
-            return answer(request, memory).SerializeAsString();
+            return Serialized(answer(request, memory));
           }};
 }
 

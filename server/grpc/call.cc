@@ -1,32 +1,10 @@
 #include "server/grpc/call.h"
 
+#include "server/grpc/message.h"
+#include "server/runtime/inflate.h"
 #include "server/runtime/log.h"
-#include "symbolizer/base/text.h"
 
 namespace gpusym::server {
-
-std::string BytesOf(const grpc::ByteBuffer& buffer) {
-  std::vector<grpc::Slice> slices;
-  if (!buffer.Dump(&slices).ok()) BadInput("the message cannot be decompressed");
-  std::string bytes;
-  bytes.reserve(buffer.Length());
-  for (const grpc::Slice& slice : slices)
-    bytes.append(reinterpret_cast<const char*>(slice.begin()), slice.size());
-  return bytes;
-}
-
-grpc::ByteBuffer BufferOf(std::string bytes) {
-  auto* owned = new std::string(std::move(bytes));
-  const grpc::Slice slice(
-      owned->data(), owned->size(), [](void* text) { delete static_cast<std::string*>(text); }, owned);
-  return {&slice, 1};
-}
-
-grpc::Status CurrentStatus() {
-  const Failure failure = CurrentFailure();
-  // The message travels in a trailer, and clients refuse large ones.
-  return {static_cast<grpc::StatusCode>(failure.grpc_code), Shortened(failure.message, 2'000)};
-}
 
 void Call::Start(std::function<void()> on_done) {
   const std::lock_guard lock(mutex_);
@@ -72,29 +50,42 @@ void Call::OnReadDone(bool ok) {
 }
 
 void Call::KeepMessage() {
-  // Room for the fields around a file: the options once, and a tag and a length for each piece.
-  constexpr uint64_t kOptionsBytes = 64 << 10;
-  constexpr uint64_t kFramingBytes = 6;
   grpc::ByteBuffer message;
   message.Swap(&incoming_);
   const uint64_t size = message.Length();
-  message_limit().Check(size, "the message");
-  received_bytes_ += size - std::min(size, kFramingBytes);
-  const bool has_files = rpc_.pool == &services_.workers;
-  rpc_.max_request.Check(received_bytes_ - std::min(received_bytes_, has_files ? kOptionsBytes : 0),
-                         "the request");
+  MessageLimit(services_.config).Check(size, "the message");
+  CountReceived(size);
   // Parsing copies a message, and a lookup is let in even when uploads crowd the budget.
   const uint64_t charge = (rpc_.streaming ? size : 2 * size) + 2 * sizeof(std::string);
-  has_files ? memory_.Admit(charge) : memory_.Grow(charge);
+  has_files() ? memory_.Admit(charge) : memory_.Grow(charge);
   messages_.push_back(BytesOf(message));
+}
+
+void Call::CountReceived(uint64_t message_bytes) {
+  // Room for the fields around a file: the options once, and a tag and a length for each piece.
+  constexpr uint64_t kOptionsBytes = 64 << 10;
+  constexpr uint64_t kFramingBytes = 6;
+  received_bytes_ += message_bytes - std::min(message_bytes, kFramingBytes);
+  rpc_.max_request.Check(received_bytes_ - std::min(received_bytes_, has_files() ? kOptionsBytes : 0),
+                         "the request");
+}
+
+void Call::InflateMessages() {
+  received_bytes_ = 0;
+  for (std::string& message : messages_) {
+    Inflate(message, MessageLimit(services_.config), "the message", memory_);
+    CountReceived(message.size());
+  }
 }
 
 void Call::Work() {
   grpc::Status status = grpc::Status::CANCELLED;
   try {
     if (!cancelled_) {
+      const MemoryMeter meter = memory_.Meter();
+      InflateMessages();
       std::string answer = rpc_.handle(messages_, memory_);
-      message_limit().Check(answer.size(), "the response");
+      MessageLimit(services_.config).Check(answer.size(), "the response");
       memory_.Resize(answer.size());
       outgoing_ = BufferOf(std::move(answer));
       status = grpc::Status::OK;
@@ -111,7 +102,7 @@ void Call::End(const grpc::Status& status) {
   messages_ = std::vector<std::string>();
   const double seconds = std::chrono::duration<double>(Clock::now() - start_).count();
   metrics_.Record(status.error_code(), seconds);
-  const bool routine = status.ok() && rpc_.pool != &services_.workers;
+  const bool routine = status.ok() && !has_files();
   Log(routine ? LogLevel::kDebug : LogLevel::kInfo, "grpc request",
       {{"method", rpc_.name},
        {"code", static_cast<int>(status.error_code())},

@@ -31,11 +31,11 @@ class Call final : public grpc::ServerGenericBidiReactor, public std::enable_sha
 
   void Enter(Phase phase);
   void KeepMessage();
+  void CountReceived(uint64_t message_bytes);
+  void InflateMessages();
   void Work();
   void End(const grpc::Status& status);
-  ByteLimit message_limit() const {
-    return {services_.config.max_grpc_message_bytes, "--max-grpc-message-bytes"};
-  }
+  bool has_files() const { return rpc_.pool == &services_.workers; }
 
   const Rpc& rpc_;
   RequestMetrics& metrics_;
@@ -56,10 +56,5 @@ class Call final : public grpc::ServerGenericBidiReactor, public std::enable_sha
   std::vector<std::string> messages_;
   uint64_t received_bytes_ = 0;
 };
-
-std::string BytesOf(const grpc::ByteBuffer& buffer);
-grpc::ByteBuffer BufferOf(std::string bytes);
-// Call it in a catch block.
-grpc::Status CurrentStatus();
 
 }  // namespace gpusym::server

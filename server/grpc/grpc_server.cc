@@ -10,6 +10,7 @@
 
 #include "server/api/reflection.h"
 #include "server/grpc/call.h"
+#include "server/grpc/message.h"
 #include "server/runtime/log.h"
 #include "symbolizer/base/file.h"
 #include "symbolizer/base/text.h"
@@ -27,11 +28,12 @@ class Refusal final : public grpc::ServerGenericBidiReactor {
 
 class ReflectionStream final : public grpc::ServerGenericBidiReactor {
  public:
-  explicit ReflectionStream(ByteLimit limit) : limit_(limit) { StartRead(&request_); }
+  explicit ReflectionStream(const Api& api) : api_(api) { StartRead(&request_); }
   void OnReadDone(bool ok) override {
     if (!ok) return Finish(grpc::Status::OK);
     try {
-      limit_.Check(request_.Length(), "the message");
+      Inflate(request_, api_.services());
+      api_.lookup_limit().Check(request_.Length(), "the message");
       reply_ = BufferOf(AnswerReflection(BytesOf(request_)));
       StartWrite(&reply_);
     } catch (const std::exception&) {
@@ -42,7 +44,7 @@ class ReflectionStream final : public grpc::ServerGenericBidiReactor {
   void OnDone() override { delete this; }
 
  private:
-  ByteLimit limit_;
+  const Api& api_;
   grpc::ByteBuffer request_;
   grpc::ByteBuffer reply_;
 };
@@ -67,6 +69,9 @@ void SetLimits(const ServerConfig& config, grpc::ServerBuilder& builder) {
   grpc::ResourceQuota quota;
   builder.SetResourceQuota(
       quota.Resize(std::max(config.memory_budget / 4, 2 * config.max_grpc_message_bytes)));
+  // See Inflate, which cannot tell deflate from protobuf.
+  builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
+  builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);
   // By default a second server on the same port would start, and take half of the calls.
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.AddChannelArgument(GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, as_int(config.io_timeout.count()));
@@ -121,7 +126,7 @@ class GrpcServer::Service final : public grpc::CallbackGenericService {
     }
     if (const auto method = methods_.find(path); method != methods_.end())
       return StartCall(method->second, *context);
-    if (path.starts_with("/grpc.reflection.")) return new ReflectionStream(api_.lookup_limit());
+    if (path.starts_with("/grpc.reflection.")) return new ReflectionStream(api_);
     if (others_ != nullptr && !path.starts_with("/gpusym.")) return others_->CreateReactor(context);
     return Refuse(grpc::StatusCode::UNIMPLEMENTED,
                   fmt::format("there is no method {}", Shortened(path, 200)));

@@ -4,7 +4,7 @@
 
 #include "gpusym/v1/symbolizer.pb.h"
 #include "server/http/status.h"
-#include "symbolizer/base/compression.h"
+#include "server/runtime/inflate.h"
 #include "symbolizer/base/proto_json.h"
 #include "symbolizer/base/text.h"
 
@@ -29,18 +29,9 @@ std::string_view HttpRequest::Parameter(std::string_view name) const { return Fi
 void DecodeBody(HttpRequest& request, ByteLimit limit) {
   const std::string encoding = Lower(request.Header("content-encoding"));
   if (encoding.empty() || encoding == "identity" || request.body.empty()) return;
-  const std::unique_ptr<Decompressor> decompressor = Decompressor::For(request.body);
-  if (decompressor == nullptr) {
+  if (!Inflate(request.body, limit, "the body", *request.memory)) {
     BadInput("the Content-Encoding is {}, but the body is not gzip or zstd", Shortened(encoding, 40));
   }
-  std::string decoded;
-  std::string piece(128 << 10, '\0');
-  while (const size_t size = decompressor->Read(piece)) {
-    limit.Check(decoded.size() + size, "the decoded body");
-    request.memory->Grow(2 * size);  // A string that grows is copied.
-    decoded.append(piece, 0, size);
-  }
-  request.body = std::move(decoded);
   std::erase_if(request.headers, [](const auto& header) { return header.first == "content-encoding"; });
 }
 

@@ -50,11 +50,6 @@ void CheckBodySize(const Route& route, uint64_t size) {
 
 void FreeBody(HttpRequest& request) { std::string().swap(request.body); }
 
-// From here on the request holds only its response, for as long as the client takes to read it.
-void ChargeResponse(Reservation& memory, size_t bytes) {
-  memory.Resize(bytes > kUnchargedResponseBytes ? bytes : 0);
-}
-
 }  // namespace
 
 Router::Entry::Entry(Route added, Metrics& registry)
@@ -87,7 +82,10 @@ void Router::Resolve(Exchange& exchange) {
   const Route& route = *exchange.route;
   exchange.gzip = AcceptsGzip(request.Header("accept-encoding"));
   if (!route.cache_control.empty()) {
-    if (auto cached = CacheFor(exchange).Find(request.target)) return Answer(exchange, std::move(cached));
+    if (auto cached = CacheFor(exchange).Find(request.target)) {
+      ChargeResponse(request, *cached);  // A slow reader keeps it alive after the cache has dropped it.
+      return Answer(exchange, std::move(cached));
+    }
   }
   if (!placeholder.empty()) {
     const size_t name = route.path.rfind('{') + 1;
@@ -203,18 +201,22 @@ void Router::Handle(Exchange& exchange) {
   HttpRequest& request = exchange.request;
   const Route& route = *exchange.route;
   try {
+    const MemoryMeter meter = request.memory->Meter();
     auto response = std::make_shared<const WireResponse>(
         ToWire(route.handle(request), {exchange.gzip, route.cache_control}));
     FreeBody(request);
-    if (response->etag.empty()) {
-      ChargeResponse(*request.memory, response->body.size());
-    } else {
-      CacheFor(exchange).Insert(request.target, response);
-    }
+    if (!response->etag.empty()) CacheFor(exchange).Insert(request.target, response);
+    ChargeResponse(request, *response);
     Answer(exchange, std::move(response));
   } catch (const std::exception&) {
     RefuseForException(exchange);
   }
+}
+
+void Router::ChargeResponse(HttpRequest& request, const WireResponse& response) {
+  if (response.body.size() <= kUnchargedResponseBytes) return request.memory.reset();
+  if (request.memory == nullptr) request.memory = std::make_unique<Reservation>(budget_);
+  request.memory->Resize(response.body.size());
 }
 
 void Router::RefuseForException(Exchange& exchange) {

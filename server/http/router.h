@@ -54,6 +54,8 @@ class Router {
   bool Authorize(Exchange& exchange);
   bool AllowsOrigin(std::string_view origin) const;
   void Handle(Exchange& exchange);
+  // From here on the request holds only its response, for as long as the client takes to read it.
+  void ChargeResponse(HttpRequest& request, const WireResponse& response);
   void RefuseForException(Exchange& exchange);
   void Answer(Exchange& exchange, HttpResponse response);
   void Answer(Exchange& exchange, std::shared_ptr<const WireResponse> response);

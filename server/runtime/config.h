@@ -28,7 +28,7 @@ struct ServerConfig {
   uint64_t max_grpc_message_bytes = 64ULL << 20;
   uint64_t max_header_bytes = 64ULL << 10;
   uint64_t max_lookup_bytes = 1ULL << 20;
-  uint32_t max_lookup_names = 10'000;
+  uint32_t max_lookup_names = 1'024;
   uint32_t max_connections = 4'096;
   uint32_t max_queued = 1'024;
   std::chrono::milliseconds io_timeout = std::chrono::seconds(30);

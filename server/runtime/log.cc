@@ -1,10 +1,14 @@
 #include "server/runtime/log.h"
 
 #include <fmt/chrono.h>
+#include <poll.h>
+#include <unistd.h>
 
 #include <array>
 #include <atomic>
 #include <cstdio>
+#include <mutex>
+#include <utility>
 
 #include "server/runtime/json_string.h"
 
@@ -20,17 +24,7 @@ std::string Timestamp() {
   return fmt::format("{:%Y-%m-%dT%H:%M:%S}.{:03}Z", fmt::gmtime(now.tv_sec), now.tv_nsec / 1'000'000);
 }
 
-}  // namespace
-
-void ConfigureLog(LogLevel least, LogFormat format) {
-  least_level = least;
-  log_format = format;
-}
-
-bool Logs(LogLevel level) { return level >= least_level; }
-
-void Log(LogLevel level, std::string_view message, std::initializer_list<LogField> fields) {
-  if (!Logs(level)) return;
+std::string LogLine(LogLevel level, std::string_view message, std::initializer_list<LogField> fields) {
   constexpr std::array<std::string_view, 4> kNames = {"debug", "info", "warn", "error"};
   const std::string_view name = kNames[static_cast<size_t>(level)];
   std::string line;
@@ -45,7 +39,33 @@ void Log(LogLevel level, std::string_view message, std::initializer_list<LogFiel
     line = fmt::format("{} {:5} {}", Timestamp(), name, Printable(message));
     for (const LogField& field : fields) line += fmt::format(" {}={}", field.key, Printable(field.text));
   }
-  line += '\n';
+  return line + '\n';
+}
+
+}  // namespace
+
+void ConfigureLog(LogLevel least, LogFormat format) {
+  least_level = least;
+  log_format = format;
+}
+
+bool Logs(LogLevel level) { return level >= least_level; }
+
+void Log(LogLevel level, std::string_view message, std::initializer_list<LogField> fields) {
+  if (!Logs(level)) return;
+  static std::mutex mutex;
+  static uint64_t dropped = 0;
+  std::string line = LogLine(level, message, fields);
+  const std::lock_guard lock(mutex);
+  // A pipe that nobody reads would otherwise stop every thread that logs.
+  if (pollfd log{STDERR_FILENO, POLLOUT}; poll(&log, 1, 0) != 1) {
+    ++dropped;
+    return;
+  }
+  if (dropped > 0) {
+    line.insert(0, LogLine(LogLevel::kWarn, "dropped lines while the log was not read",
+                           {{"lines", std::exchange(dropped, 0)}}));
+  }
   std::fwrite(line.data(), 1, line.size(), stderr);
 }
 

@@ -5,6 +5,8 @@
 #include <atomic>
 #include <cstdint>
 
+#include "symbolizer/base/memory_meter.h"
+
 namespace gpusym::server {
 
 class MemoryBudget {
@@ -38,6 +40,10 @@ class Reservation {
   void ShrinkTo(uint64_t bytes);
   // Grows or shrinks, as when a request comes to hold only its response.
   void Resize(uint64_t bytes) { bytes > size_ ? Grow(bytes - size_) : ShrinkTo(bytes); }
+  // While the result lives, what the engine announces on this thread is charged here.
+  MemoryMeter Meter() {
+    return MemoryMeter([this](size_t bytes) { Grow(bytes); });
+  }
   uint64_t size() const { return size_; }
 
  private:

@@ -20,7 +20,9 @@ InputStream::~InputStream() = default;
 
 std::string_view InputStream::Refill(size_t size) {
   // The format is told from the first piece, and only then is it known which limits apply.
-  const bool limited = !by_record_ && (offset_ > 0 || size > kPieceBytes);
+  // Only the operator's own files may stream without end: a small upload must not keep a server busy.
+  const bool is_upload = input_.on_read && input_.path.empty();
+  const bool limited = (!by_record_ || is_upload) && (offset_ > 0 || size > kPieceBytes);
   if (limited && input_.bytes.size() > limits_.max_input_bytes) {
     Fail(ErrorKind::kTooLarge, "its {} bytes exceed the limit of {} (--max-input-bytes)", input_.bytes.size(),
          limits_.max_input_bytes);

@@ -93,10 +93,7 @@ bool DescribeTyped(const Vendor& vendor, std::string_view name, DescribeOptions 
 }  // namespace
 
 v1::LookupResponse Engine::Lookup(const v1::LookupRequest& request) const {
-  constexpr int kMostNames = 1024;
   if (request.names().empty()) Fail(ErrorKind::kBadUsage, "give at least one name to look up");
-  if (request.names_size() > kMostNames)
-    Fail(ErrorKind::kBadUsage, "a lookup takes at most {} names", kMostNames);
   const DescribeOptions options{ChosenGpu(request.gpu()), request.expert_mode()};
   const std::vector<const ModelOverlay*> overlays = Overlays(request.model());
   const std::vector<const Vendor*> vendors = VendorsFor(options.gpu);

@@ -5,6 +5,7 @@
 
 #include "symbolizer/annotate/label_frames.h"
 #include "symbolizer/annotate/sample_labels.h"
+#include "symbolizer/base/memory_meter.h"
 #include "symbolizer/flame/cause_split.h"
 
 namespace gpusym {
@@ -69,6 +70,8 @@ class CallTree::Builder {
         absl::HashOf(node.key()), tree_.nodes.size(),
         [&](uint32_t other) { return tree_.nodes[static_cast<NodeId>(other)].key() == node.key(); }));
     if (id == tree_.nodes.next_id()) {
+      constexpr size_t kBytesPerNode = 160;  // Here, and while the nodes to show are picked.
+      MemoryMeter::Announce(kBytesPerNode);
       tree_.nodes.push_back(node);
       tree_.contents.emplace_back();
       tree_.always_inlined.push_back(inlined);

@@ -12,6 +12,7 @@ using protozero::pbf_reader;
 using protozero::pbf_wire_type;
 
 constexpr size_t kBytesPerFrame = 48;  // A stack node here and a flame graph node later.
+constexpr size_t kBytesPerEntry = 64;  // A string, function, location or label set, however short its bytes.
 
 void ExpectWireType(const pbf_reader& field, pbf_wire_type type) {
   if (field.wire_type() != type) BadInput("field {} has the wrong wire type", field.tag());
@@ -121,6 +122,7 @@ class PprofReader {
     pbf_reader field(bytes.begin(), size);
     field.next();
     const uint32_t tag = field.tag();
+    if (tag != pprof::profile_field::kSample) stream_.Charge(kBytesPerEntry);
     if (tag == pprof::profile_field::kSample) {
       ReadSample(BytesOf(field));
     } else if (tag == pprof::profile_field::kString) {
@@ -170,7 +172,9 @@ class PprofReader {
       BadInput("sample {} has {} values, and those before it have {}", profile_.samples.size(), value_count,
                value_count_);
     }
+    const size_t known_label_sets = label_bytes_.size();
     profile_.samples.push_back({InternStack(stack), static_cast<LabelSetId>(label_bytes_.Intern(labels_))});
+    if (label_bytes_.size() > known_label_sets) stream_.Charge(kBytesPerEntry + label_count * sizeof(Label));
     if (profile_.samples.size() % kChargeEvery == 0) {
       stream_.Charge(kChargeEvery * (sizeof(Sample) + value_count * sizeof(int64_t)));
     }

@@ -1,18 +1,12 @@
 import csv
-import json
 import re
 import shutil
 import subprocess
 import unittest
 
 from commands import DATA, CommandTest, needs_data, number, sums
+from hardware_truth import assert_true_totals, gpu_cases
 from pprof_codec import GpuWriter, Reader
-
-
-def gpu_cases():
-    folders = sorted(DATA.glob("gpu/sm*"))
-    assert len(folders) >= 14
-    return [(folder / "profile.pb.gz", json.loads((folder / "truth.json").read_text())) for folder in folders]
 
 
 def pprof_cases():
@@ -26,15 +20,7 @@ class HardwareProfiles(CommandTest):
         for profile, truth in gpu_cases():
             with self.subTest(profile.parent.name):
                 graph = self.graph(profile, "--gpu", f"sm_{truth['sm']}", "--max-nodes", 0)
-                self.assertEqual(number(graph, "total"), truth["total_samples"])
-                self.assertEqual(sums(graph, "stall"), truth["reasons"])
-                self.assertEqual(sums(graph, "stall", "notIssued"), truth["not_issued"])
-                opcodes = sums(graph, "instruction")
-                self.assertEqual(opcodes.pop("(unknown)", 0), truth["samples_without_opcode"])
-                self.assertEqual(opcodes, truth["opcodes"])
-                timings = {a["name"]: a["timing"] for a in graph["annotations"] if a["kind"] == "sass"}
-                self.assertEqual(set(timings), set(opcodes))
-                self.assertTrue(all(t["unit"] and t["latency"]["max"] for t in timings.values()), timings)
+                assert_true_totals(self, graph, truth)
 
     def test_annotating_our_own_output_changes_nothing(self):
         for profile, truth in gpu_cases():

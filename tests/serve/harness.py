@@ -13,6 +13,7 @@ import re
 import shutil
 import struct
 import subprocess
+import sys
 import tempfile
 import time
 import unittest
@@ -20,9 +21,9 @@ import urllib.parse
 from collections.abc import Callable, Sequence
 from typing import Any
 
-ROOT = pathlib.Path(__file__).resolve().parents[2]
-GPUSYM = os.environ.get("GPUSYM", str(ROOT / "build/gpusym"))
-SHARED = pathlib.Path(os.environ.get("GPUSYM_SHARED", ROOT / "../shared"))
+sys.path.append(str(pathlib.Path(__file__).resolve().parents[1] / "cli"))  # The command line's test helpers.
+from commands import GPUSYM, ROOT  # noqa: E402
+
 PROFILE = ROOT / "examples/profile.pb.gz"
 CUBIN = ROOT / "examples/kernels.sm_80.cubin"
 FREE_PORTS = ["--http", "127.0.0.1:0", "--grpc", "127.0.0.1:0"]

@@ -1,21 +1,9 @@
-"""Small writers of synthetic pprof, for profiles of a chosen size and shape."""
+"""Small writers of synthetic pprof, for profiles of a chosen size and shape. Import harness first."""
 
 import gzip
 from collections.abc import Iterable
 
-
-def varint(number: int) -> bytes:
-    out = bytearray()
-    while number > 0x7F:
-        out.append(number & 0x7F | 0x80)
-        number >>= 7
-    return bytes(out) + bytes([number])
-
-
-def field(number: int, value: int | bytes) -> bytes:
-    if isinstance(value, int):
-        return varint(number << 3) + varint(value)
-    return varint(number << 3 | 2) + varint(len(value)) + value
+from pprof_codec import field, varint
 
 
 def sample(stack: Iterable[int], value: int = 1, labels: bytes = b"") -> bytes:
@@ -27,13 +15,13 @@ def label(number: int) -> bytes:
     return field(3, field(1, 1) + field(3, number))
 
 
-def profile(samples: bytes, frames: int = 1) -> bytes:
+def profile(samples: bytes, frames: int = 1, name: bytes = b"f") -> bytes:
     """A profile in which frames 1 to `frames` each have a location, a function and a name."""
     numbers = range(1, frames + 1)
     parts = [field(1, field(1, 1) + field(2, 2)), samples]
     parts += [field(4, field(1, n) + field(4, field(1, n))) + field(5, field(1, n) + field(2, n + 2)) for n in numbers]
     parts += [field(6, text) for text in (b"", b"samples", b"count")]
-    return b"".join(parts + [field(6, b"f%x" % n) for n in numbers])
+    return b"".join(parts + [field(6, name + b"%x" % n) for n in numbers])
 
 
 def padded(data: bytes, size: int) -> bytes:

@@ -42,6 +42,13 @@ class SmallBudget(unittest.TestCase):
             self.assertEqual(self.server.curl(f"/v1/{route}", "-H", "Content-Encoding: gzip", body=packed).status, 413)
         self.assertIn("--memory-budget", self.server.grpc_bytes("Annotate", packed, "gzip").text)
 
+    def test_output_far_larger_than_its_input_is_refused(self):
+        recursion = profile(b"".join(sample([1] * depth) for depth in range(1, 500)), name=b"x" * 100_000)
+        for form in ["json", "folded", "html"]:
+            reply = self.server.curl(f"/v1/annotate?format={form}", body=recursion)
+            self.assertEqual(reply.status, 413, form)
+        self.assertIn("--memory-budget", self.server.grpc_bytes("Annotate", field(1, recursion)).text)
+
     def test_the_largest_total_is_exact_and_one_more_is_an_error(self):
         def annotate(second):
             return self.server.curl("/v1/annotate", body=profile(sample([1], 1 << 62) + sample([2], second), frames=2))

@@ -97,6 +97,9 @@ class Profiles(ServerTest):
         reply = self.server.curl("/v1/annotate", "-H", "Accept-Encoding: gzip", body=EXAMPLE)
         self.assertEqual(int(json.loads(gzip.decompress(reply.body))["total"]), self.total())
 
+    def test_a_form_is_refused_with_the_right_way(self):
+        self.assertIn("--data-binary", self.server.curl("/v1/annotate", "-F", f"file=@{PROFILE}").json()["error"])
+
     def test_parts_are_merged(self):
         size = len(EXAMPLE)
         self.assertEqual(self.total(f"/v1/annotate?part={size}&part={size}", body=EXAMPLE * 2), 2 * self.total())

@@ -37,6 +37,11 @@ class Limits(unittest.TestCase):
             over = server.curl("/v1/report", body=gzip.compress(profile_of_size(500_001)))
             self.assert_too_large(over, "--max-decompressed-bytes")
 
+    def test_a_streamed_format_is_limited_too(self):
+        with Server("--max-decompressed-bytes", 500_000) as server:
+            trace = gzip.compress(b"-kernel name = k\n" + b"\n" * 1_000_000)
+            self.assert_too_large(server.curl("/v1/simulate", body=trace), "--max-decompressed-bytes")
+
     def test_binary_bytes(self):
         cubin = CUBIN.read_bytes()
         with Server("--max-binary-bytes", len(cubin)) as server:

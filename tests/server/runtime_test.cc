@@ -92,6 +92,19 @@ TEST(MemoryBudget, AdmitsOneUploadOfOverHalf) {
   EXPECT_EQ(budget.used(), 900);
 }
 
+TEST(MemoryBudget, IsChargedWhatItsOwnThreadAnnouncesWhileItHasAMeter) {
+  MemoryBudget budget(3 << 20);
+  Reservation memory(budget);
+  {
+    const MemoryMeter meter = memory.Meter();
+    for (int i = 0; i < 1 << 10; ++i) MemoryMeter::Announce(1 << 10);
+    std::jthread([] { MemoryMeter::Announce(1 << 20); }).join();
+    EXPECT_THAT(ErrorOf([] { MemoryMeter::Announce(3 << 20); }), HasSubstr("--memory-budget"));
+  }
+  MemoryMeter::Announce(1 << 20);
+  EXPECT_EQ(budget.used(), 1 << 20);
+}
+
 TEST(MemoryBudget, NeverOverfillsUnderContentionAndEndsEmpty) {
   MemoryBudget budget(1000);
   std::atomic<bool> overfilled = false;
@@ -165,6 +178,25 @@ TEST(Metrics, CountRequestsByCode) {
   for (const int code : {200, 404, 200}) route.Record(code, 0.002);
   EXPECT_THAT(metrics.Text(),
               HasSubstr(R"(gpusym_requests_total{code="200",protocol="http",route="GET /x"} 2)"));
+}
+
+TEST(ResponseCache, GivesEachThreadTheRightResponseWhileItTurnsOver) {
+  ResponseCache cache(20'000);
+  std::atomic<int> hits = 0;
+  {
+    WorkerPool pool({.threads = 4, .max_queued = 4'000});
+    for (int i = 0; i < 4'000; ++i) {
+      pool.Submit([&, key = std::to_string(i / 40 + i % 7)] {
+        if (const auto found = cache.Find(key)) {
+          EXPECT_EQ(found->body, key);
+          ++hits;
+        } else {
+          cache.Insert(key, std::make_shared<WireResponse>(WireResponse{.body = key}));
+        }
+      });
+    }
+  }
+  EXPECT_GT(hits, 0);
 }
 
 TEST(ResponseCache, KeepsWhatIsUsedAndDropsTheRest) {

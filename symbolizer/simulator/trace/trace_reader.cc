@@ -83,12 +83,6 @@ void TraceReader::FailHere(const Error& error) const {
 bool TraceReader::NextText() {
   if (std::exchange(text_is_unread_, false)) return true;
   while (const std::optional<std::string_view> line = stream_.ReadLine()) {
-    // A server reads what strangers send, so there even a streamed file has an end.
-    if (stream_.input().on_read && stream_.offset() > stream_.limits().max_decompressed_bytes) {
-      Fail(ErrorKind::kTooLarge,
-           "it decompresses to more than the limit of {} bytes (--max-decompressed-bytes)",
-           stream_.limits().max_decompressed_bytes);
-    }
     text_ = Trim(++line_number_ == 1 ? WithoutByteOrderMark(*line) : *line);
     if (!text_.empty()) return true;
   }

@@ -1,0 +1,41 @@
+# As shared libraries, gRPC, Protocol Buffers and Abseil's 50 parts take longer to load than a small
+# command takes to run. The installed CMake package is not affected.
+option(GPUSYM_STATIC_GRPC "Link gRPC, Protocol Buffers and Abseil statically where they have archives" ON)
+if(NOT GPUSYM_STATIC_GRPC)
+  return()
+endif()
+
+# Sets `result` to the archive that lies beside a shared library, or else to the library.
+function(gpusym_archive_of result library)
+  string(REGEX REPLACE "\\.so[.0-9]*$" ".a" archive ${library})
+  if(NOT EXISTS ${archive})
+    set(archive ${library})
+  endif()
+  set(${result} ${archive} PARENT_SCOPE)
+endfunction()
+
+get_directory_property(imported IMPORTED_TARGETS)
+list(FILTER imported INCLUDE REGEX "^(absl::|protobuf::libprotobuf$)")
+foreach(target IN LISTS imported)
+  foreach(property IMPORTED_LOCATION IMPORTED_LOCATION_NONE IMPORTED_LOCATION_RELEASE)
+    get_target_property(library ${target} ${property})
+    if(library)
+      gpusym_archive_of(library ${library})
+      set_target_properties(${target} PROPERTIES ${property} ${library})
+    endif()
+  endforeach()
+endforeach()
+
+# pkg-config does not list gRPC's libraries in an order that suits archives, so they form a group.
+set(archives "")
+set(shared ${Grpc_LINK_LIBRARIES})
+list(REMOVE_DUPLICATES shared)
+foreach(library IN LISTS shared)
+  gpusym_archive_of(archive ${library})
+  if(archive MATCHES "/lib(grpc|gpr|upb|address_sorting|absl_).*\\.a$")
+    list(APPEND archives ${archive})
+    list(REMOVE_ITEM shared ${library})
+  endif()
+endforeach()
+list(JOIN archives , archives)
+set_target_properties(PkgConfig::Grpc PROPERTIES INTERFACE_LINK_LIBRARIES "$<LINK_GROUP:RESCAN,${archives}>;${shared}")
