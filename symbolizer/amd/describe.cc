@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gpusym/v1/annotation.pb.h"
+#include "symbolizer/amd/amd.h"
 #include "symbolizer/amd/classify.h"
 #include "symbolizer/base/containers.h"
 #include "symbolizer/base/table.h"
@@ -124,10 +125,26 @@ std::string SyntaxUrl(const InstructionText& text, const InstructionClass& type,
                      has_section ? fmt::format("#{}", anchor) : "");
 }
 
+void DescribeUndecoded(v1::Annotation& out) {
+  out.set_kind("amdgpu");
+  out.set_name(std::string(kUnknownInstruction));
+  out.mutable_entry()->set_reason_label("Not decoded");
+  out.mutable_entry()->set_description(
+      "The sampled address lay in no code object that the profiler knew, as with the runtime's own copy "
+      "kernels.");
+  out.set_source_label("ROCm PC sampling guide");
+  out.set_source_url(
+      "https://rocm.docs.amd.com/projects/rocprofiler-sdk/en/latest/how-to/using-pc-sampling.html");
+}
+
 }  // namespace
 
 bool DescribeInstructionText(std::string_view text, NameMatch match, const DescribeOptions& options,
                              v1::Annotation& out) {
+  if (text == kUnknownInstruction) {
+    DescribeUndecoded(out);
+    return true;
+  }
   // A frame named "exp" is the C library's.
   if (match == NameMatch::kExact && (text == "exp" || text == "export")) return false;
   const std::string typed = match == NameMatch::kForgiving ? AsAssembly(text) : "";

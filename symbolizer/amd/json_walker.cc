@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <optional>
 
 #include "symbolizer/base/error.h"
 #include "symbolizer/base/text.h"
@@ -113,18 +114,38 @@ void JsonWalker::Elements(const std::function<void()>& read_element) {
   Expect(']');
 }
 
+size_t JsonWalker::ScannedChunkEnd() {
+  size_t end = ValueEnd(0);
+  while (end < kChunkBytes) {
+    const size_t comma = AfterSpace(end);
+    if (stream_.Peek(comma + 1)[comma] != ',') break;
+    end = ValueEnd(AfterSpace(comma + 1));
+  }
+  return end;
+}
+
+// Records begin alike, so the text that joins the first two, such as },{"record": most likely joins later
+// ones.
+size_t JsonWalker::GuessedChunkEnd() {
+  const size_t first = ValueEnd(0);
+  const std::string_view text = stream_.Peek(kChunkBytes).substr(0, kChunkBytes);
+  constexpr size_t kLongestJoint = 128;
+  const size_t colon = text.find(':', first);
+  if (colon == text.npos || colon - first > kLongestJoint) return first;
+  return text.rfind(text.substr(first - 1, colon - first + 2)) + 1;
+}
+
 void JsonWalker::Records(const std::function<void(Json)>& use) {
   size_t count = 0;
   Elements([&] {
-    Next();
-    size_t end = ValueEnd(0);
-    while (end < kChunkBytes) {
-      const size_t comma = AfterSpace(end);
-      if (stream_.Peek(comma + 1)[comma] != ',') break;
-      end = ValueEnd(AfterSpace(comma + 1));
+    const uint64_t start = offset();
+    // A wrong guess does not parse. Arrays that fit one chunk are always scanned, so guesses stay linear.
+    std::optional<Json> chunk;
+    if (const size_t end = count == 0 ? 0 : GuessedChunkEnd(); end >= kChunkBytes / 2) {
+      if (Json guessed; TryParseAsArray(end).get(guessed) == simdjson::SUCCESS) chunk = guessed;
     }
-    const uint64_t start = stream_.offset();
-    const simdjson::dom::array records = ParseAsArray(end).get_array().value_unsafe();
+    if (!chunk) chunk = ParseAsArray(ScannedChunkEnd());
+    const simdjson::dom::array records = chunk->get_array().value_unsafe();
     for (const Json record : records) {
       ++count;
       try {
@@ -184,7 +205,7 @@ size_t JsonWalker::ValueEnd(size_t start) {
   }
 }
 
-Json JsonWalker::ParseAsArray(size_t size) {
+simdjson::simdjson_result<Json> JsonWalker::TryParseAsArray(size_t size) {
   chunk_.assign(1, '[').append(stream_.Peek(size).substr(0, size)).push_back(']');
   const auto parse = [&] {
     const size_t length = chunk_.size();
@@ -196,11 +217,16 @@ Json JsonWalker::ParseAsArray(size_t size) {
     chunk_ = ValidUtf8(chunk_);  // Paths are written as they are, in whatever encoding.
     parsed = parse();
   }
+  if (parsed.error() == simdjson::SUCCESS) stream_.Skip(size);
+  return parsed;
+}
+
+Json JsonWalker::ParseAsArray(size_t size) {
+  const simdjson::simdjson_result<Json> parsed = TryParseAsArray(size);
   if (parsed.error() != simdjson::SUCCESS) {
     BadInput("the JSON is damaged between bytes {} and {}: {}", stream_.offset(), stream_.offset() + size,
              simdjson::error_message(parsed.error()));
   }
-  stream_.Skip(size);
   return parsed.value_unsafe();
 }
 

@@ -40,6 +40,10 @@ class JsonWalker {
   size_t AfterSpace(size_t at);
   size_t ValueEnd(size_t start);
   std::string_view Extended(size_t start, size_t seen);
+  size_t ScannedChunkEnd();
+  size_t GuessedChunkEnd();
+  // These consume what they parse.
+  simdjson::simdjson_result<Json> TryParseAsArray(size_t size);
   Json ParseAsArray(size_t size);
 
   InputStream& stream_;

@@ -76,8 +76,8 @@ void WarnOfGaps(const GpuProfile& gpu, bool wants_binaries, Warnings& warnings) 
   }
   if (const auto names = kernels([](const Kernel& k) { return !k.has_code(); });
       wants_binaries && !names.empty()) {
-    warnings.Add("no binary holds the code of {}, so stalls stay where they were sampled; {}", Listed(names),
-                 *binary_hints.begin());
+    warnings.Add("no binary holds the code of {}, so stalls stay where they were sampled; --binary takes {}",
+                 Listed(names), *binary_hints.begin());
   }
   if (!kernels([](const Kernel& k) { return k.gpu == nullptr; }).empty()) {
     warnings.Add(

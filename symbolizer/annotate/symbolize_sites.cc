@@ -2,6 +2,7 @@
 
 #include "symbolizer/annotate/steps.h"
 #include "symbolizer/base/text.h"
+#include "symbolizer/vendor/called_code.h"
 
 namespace gpusym {
 namespace {
@@ -17,6 +18,9 @@ LocationId SourceLocation(GpuProfile& gpu, const Kernel& kernel, uint64_t pc, Lo
   const bool has_lines = std::ranges::any_of(chain, [](const SourceFrame& frame) { return frame.line != 0; });
   Location location = profile.locations[sampled];
   if (!has_lines && !location.lines.empty() && location.lines[0].line != 0) return sampled;
+  // A plain listing gives only the innermost line, where the profile may have the whole chain.
+  if (chain.size() == 1 && location.lines.size() > 1 && location.lines[0].line == chain[0].line)
+    return sampled;
   if (sampled == LocationId{}) location.mapping = kernel.mapping;
   location.address = profile.mappings[location.mapping].start + pc;
   location.lines.clear();
@@ -104,8 +108,15 @@ void Symbolize(GpuProfile& gpu, const BinaryStore& binaries, Warnings& warnings)
   for (size_t row = 0; row < gpu.rows.size(); ++row) samples[gpu.rows[row].site] += std::abs(gpu.Value(row));
   IdVector<KernelId, std::vector<SiteId>> sites_of(gpu.kernels.size());
   IdVector<SiteId, SiteId> merged_into;
-  for (SiteId id{}; id < gpu.sites.next_id(); id = Next(id))
-    sites_of[gpu.sites[id].kernel].push_back(merged_into.Add(id));
+  for (SiteId id{}; id < gpu.sites.next_id(); id = Next(id)) {
+    merged_into.Add(id);
+    Site& site = gpu.sites[id];
+    if (site.pc.value_or(0) / kOutsideKernel == 1) {
+      site.pc.reset();
+    } else {
+      sites_of[site.kernel].push_back(id);
+    }
+  }
 
   std::vector<std::string> corrected;
   for (KernelId id{1}; id < gpu.kernels.next_id(); id = Next(id)) {

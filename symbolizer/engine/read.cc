@@ -12,8 +12,8 @@
 namespace gpusym {
 namespace {
 
-std::vector<Profile> ReadOneInput(const Input& input, const Limits& limits, const sim::Setup& simulator,
-                                  Warnings& warnings) {
+std::vector<Profile> ReadOneInput(const Input& input, Inputs all, const Limits& limits,
+                                  const sim::Setup& simulator, Warnings& warnings) {
   InputStream stream(input, limits);
   const std::string_view head = stream.Peek(ProfileFormat::kHeadBytes);
   if (head.empty()) BadInput("it is empty");
@@ -24,7 +24,8 @@ std::vector<Profile> ReadOneInput(const Input& input, const Limits& limits, cons
     return profiles;
   }
   for (const ProfileFormat& format : RecognisableFormats()) {
-    if (format.recognises(head)) return format.read(stream, warnings);
+    if (!format.recognises(head)) continue;
+    return format.read != nullptr ? format.read(stream, warnings) : format.read_among(stream, all, warnings);
   }
   const std::string start(head.substr(0, 256));
   try {
@@ -76,7 +77,7 @@ std::vector<Profile> Engine::Read(Inputs inputs, const v1::Options& options, War
   std::vector<Profile> all;
   for (const Input& input : inputs) {
     try {
-      std::vector<Profile> profiles = ReadOneInput(input, config_.limits, simulator, warnings);
+      std::vector<Profile> profiles = ReadOneInput(input, inputs, config_.limits, simulator, warnings);
       KeepWantedTypes(profiles, options.sample_type(), warnings);
       std::ranges::move(profiles, std::back_inserter(all));
     } catch (const Error& error) {

@@ -1,6 +1,7 @@
 // How a file format joins the list in engine/registry.cc.
 #pragma once
 
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +21,9 @@ struct ProfileFormat {
   // is the leaf, its address the offset in the kernel, its last line the kernel, and the instruction and
   // stall are the vendor's labels. The caller puts the input's name before any error.
   std::vector<Profile> (*read)(InputStream& stream, Warnings& warnings);
+  // In place of `read`, for a format whose files come in sets. `inputs` are all those given, this one
+  // included.
+  std::vector<Profile> (*read_among)(InputStream& stream, std::span<const Input> inputs, Warnings& warnings);
 };
 
 }  // namespace gpusym

@@ -63,7 +63,8 @@ class ListingCursor {
     std::optional<std::string_view> symbol;
     while (at_ < text_.size()) {
       const size_t start = at_;
-      at_ = std::min(text_.find('\n', start), text_.size()) + 1;
+      const auto ends_line = [](char c) { return c == '\n' || c == '\r'; };
+      at_ = std::find_if(text_.begin() + start, text_.end(), ends_line) - text_.begin() + 1;
       const std::string_view line = Trim(text_.substr(start, at_ - 1 - start));
       if (const std::optional<InstructionLine> parsed = ParseInstructionLine(line)) {
         instruction = *parsed;

@@ -1,68 +1,19 @@
 #include <algorithm>
-#include <functional>
 
 #include "symbolizer/amd/rocprof/csv_table.h"
 #include "symbolizer/amd/rocprof/rocprof.h"
+#include "symbolizer/amd/rocprof/run_files.h"
 #include "symbolizer/amd/rocprof/sample_writer.h"
 #include "symbolizer/amd/stalls.h"
-#include "symbolizer/base/file.h"
 #include "symbolizer/base/text.h"
 
 namespace gpusym::amd {
 namespace {
 
-enum class CsvKind { kNone, kSamples, kKernelTrace, kAgents };
-
-CsvKind KindOf(std::string_view head) {
-  std::string text(head.substr(0, 8 << 10));
-  std::erase(text, '\0');  // So that UTF-16 is recognised, and refused by name.
-  std::ranges::replace(text, '\r', '\n');
-  for (const std::string_view line : Split(text, '\n')) {
-    if (NamesColumn(line, "Dispatch_Id") && NamesColumn(line, "Instruction_Comment"))
-      return CsvKind::kSamples;
-    if (NamesColumn(line, "Sample_Timestamp") && NamesColumn(line, "Exec_Mask")) return CsvKind::kSamples;
-    if (line.starts_with('{')) break;
-    if (NamesColumn(line, "Dispatch_Id") && NamesColumn(line, "Kernel_Name")) return CsvKind::kKernelTrace;
-    if (NamesColumn(line, "Logical_Node_Id") && NamesColumn(line, "Agent_Type")) return CsvKind::kAgents;
-  }
-  return CsvKind::kNone;
-}
-
-// The files that one run of rocprofv3 writes differ only in the end of their names.
-std::filesystem::path Sibling(const std::filesystem::path& samples, std::string_view ending) {
-  const std::string name = samples.filename().string();
-  const size_t kind = name.rfind("pc_sampling");
-  std::filesystem::path sibling =
-      samples.parent_path() / (name.substr(0, kind == name.npos ? 0 : kind) += ending);
-  std::filesystem::path compressed = sibling.string() + samples.extension().string();
-  std::error_code absent;
-  return std::filesystem::exists(compressed, absent) ? compressed : sibling;
-}
-
-// False if there is no such file.
-bool ReadSibling(const InputStream& samples, std::string_view ending, std::string_view key,
-                 const std::function<void(CsvTable&)>& read) {
-  const std::filesystem::path path = Sibling(samples.input().path, ending);
-  std::error_code absent;
-  if (samples.input().path.empty() || samples.input().path == "-" ||
-      !std::filesystem::is_regular_file(path, absent))
-    return false;
-  try {
-    const FileBytes file(path);
-    const Input input{.name = path.string(), .bytes = file.view()};
-    InputStream stream(input, samples.limits());
-    CsvTable table(stream, key);
-    read(table);
-  } catch (const Error& error) {
-    Fail(error.kind(), "{} beside it: {}", Printable(path.filename().string()), error.what());
-  }
-  return true;
-}
-
 // The target of the machine's GPUs, if they are all alike.
-std::string ReadGpuName(const InputStream& samples) {
+std::string ReadGpuName(const RunFiles& files) {
   StringSet names;
-  ReadSibling(samples, "agent_info.csv", "Agent_Type", [&](CsvTable& table) {
+  files.Read(CsvKind::kAgents, [&](CsvTable& table) {
     const size_t name = table.Require("Name");
     while (table.NextRow() && names.size() < 2) {
       if (table.Text(name).starts_with("gfx")) names.emplace(table.Text(name));
@@ -93,13 +44,12 @@ class MaskCheck {
 
 class CsvSampleReader {
  public:
-  CsvSampleReader(InputStream& stream, Warnings& warnings)
-      : stream_(stream), warnings_(warnings), writer_(stream) {}
+  CsvSampleReader(InputStream& stream, const RunFiles& files, Warnings& warnings)
+      : stream_(stream), files_(files), warnings_(warnings), writer_(stream) {}
 
   Profile Read() && {
     CsvTable table(stream_, "Instruction");
-    has_trace_ =
-        ReadSibling(stream_, "kernel_trace.csv", "Kernel_Name", [&](CsvTable& trace) { ReadTrace(trace); });
+    trace_name_ = files_.Read(CsvKind::kKernelTrace, [&](CsvTable& trace) { ReadTrace(trace); });
     CountRows(table);
     WriteCounts();
     return std::move(writer_).Finish(warnings_);
@@ -187,27 +137,28 @@ class CsvSampleReader {
     if (unnamed > 0) WarnOfUnnamed(unnamed, total, totals.size());
     absl::flat_hash_set<uint64_t> heavy;
     for (const auto& [dispatch, samples] : totals) {
-      if (samples * 10 >= total) heavy.insert(dispatch);
+      if (totals.size() > 1 && samples * 10 >= total) heavy.insert(dispatch);
     }
     return heavy;
   }
 
   void WarnOfUnnamed(int64_t unnamed, int64_t total, size_t dispatches) {
-    const std::string trace =
-        Printable(Sibling(stream_.input().path, "kernel_trace.csv").filename().string());
-    if (has_trace_) {
+    if (trace_name_) {
       return warnings_.Add(
           "{} lacks the dispatches of {} of {} samples, so their kernels are unknown; is it of the same run?",
-          trace, Grouped(unnamed), Grouped(total));
+          *trace_name_, Grouped(unnamed), Grouped(total));
     }
-    warnings_.Add("the CSV names no kernels{}: record with --kernel-trace and {}use rocprofv3's JSON output",
-                  dispatches > 1 ? ", so different ones may be pooled" : "",
-                  stream_.input().path.empty() ? "" : fmt::format("keep {} beside it, or ", trace));
+    const std::string trace = Printable(files_.PathOf(CsvKind::kKernelTrace).filename().string());
+    warnings_.Add(
+        "the CSV names no kernels{}: record with --kernel-trace and {}, or use rocprofv3's JSON output",
+        dispatches > 1 ? ", so different ones may be pooled" : "",
+        stream_.input().path.empty() ? "pass the kernel trace with it"
+                                     : fmt::format("keep {} beside it", trace));
   }
 
   void WriteCounts() {
     const absl::flat_hash_set<uint64_t> heavy = HeavyUnnamedDispatches();
-    SampledKernel kernel{.gpu = ReadGpuName(stream_)};
+    SampledKernel kernel{.gpu = ReadGpuName(files_)};
     for (KeyId id{1}; id < counts_.next_id(); id = Next(id)) {
       const Key& key = keys_[id];
       kernel.name = key.kernel == StringId{} ? kUnknownKernel : strings_[key.kernel];
@@ -218,35 +169,40 @@ class CsvSampleReader {
   }
 
   InputStream& stream_;
+  const RunFiles& files_;
   Warnings& warnings_;
   SampleWriter writer_;
   StringTable strings_;
-  bool has_trace_ = false;
+  std::optional<std::string> trace_name_;
   absl::flat_hash_map<uint64_t, StringId> kernel_of_;
   InternTable<KeyId, Key> keys_;
   IdVector<KeyId, int64_t> counts_{0};
 };
 
-std::vector<Profile> ReadRocprofCsv(InputStream& stream, Warnings& warnings) {
+std::vector<Profile> ReadRocprofCsv(InputStream& stream, std::span<const Input> inputs, Warnings& warnings) {
   std::vector<Profile> profiles;
-  const CsvKind kind = KindOf(stream.Peek(ProfileFormat::kHeadBytes));
-  if (kind == CsvKind::kSamples) {
-    profiles.push_back(CsvSampleReader(stream, warnings).Read());
-    return profiles;
+  const RunFiles files(stream, inputs);
+  const std::string name = Printable(stream.input().name);
+  if (KindOfCsv(stream.Peek(ProfileFormat::kHeadBytes)) != CsvKind::kSamples) {
+    if (files.MayHoldSamples()) return profiles;
+    warnings.Add(
+        "no PC samples in {}: rocprofv3 writes them to *_pc_sampling_*.csv. If there is no such file, the "
+        "run lacked --pc-sampling-beta-enabled or the GPU does not offer that method (see `rocprofv3 -L`)",
+        name);
+  } else if (const Input* twin = files.JsonTwin()) {
+    warnings.Add("{} is left out, since {} holds the same run's samples", name, Printable(twin->name));
+  } else {
+    profiles.push_back(CsvSampleReader(stream, files, warnings).Read());
   }
-  warnings.Add(
-      "no PC samples in {}: it is rocprofv3's {}, which is read from beside a *_pc_sampling_*.csv. If there "
-      "is none, "
-      "the run lacked --pc-sampling-beta-enabled or the GPU does not offer that method (see `rocprofv3 -L`)",
-      Printable(stream.input().name), kind == CsvKind::kAgents ? "list of agents" : "kernel trace");
   return profiles;
 }
 
 }  // namespace
 
 ProfileFormat RocprofCsvFormat() {
-  return {"rocprofv3 CSV", [](std::string_view head) { return KindOf(head) != CsvKind::kNone; },
-          ReadRocprofCsv};
+  return {.name = "rocprofv3 CSV",
+          .recognises = [](std::string_view head) { return KindOfCsv(head) != CsvKind::kNone; },
+          .read_among = ReadRocprofCsv};
 }
 
 }  // namespace gpusym::amd

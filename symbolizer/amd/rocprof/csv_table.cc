@@ -8,12 +8,6 @@
 namespace gpusym::amd {
 namespace {
 
-std::string AsColumnName(std::string_view text) {
-  std::string name = Lower(text);
-  std::ranges::replace_if(name, [](char c) { return c == ' ' || c == '-'; }, '_');
-  return name;
-}
-
 char SeparatorOf(std::string_view header) {
   return std::ranges::max(std::string_view(",;\t|"), {},
                           [&](char mark) { return std::ranges::count(header, mark); });
@@ -21,8 +15,10 @@ char SeparatorOf(std::string_view header) {
 
 }  // namespace
 
-bool NamesColumn(std::string_view text, std::string_view column) {
-  return AsColumnName(text).find(AsColumnName(column)) != std::string::npos;
+std::string AsColumnName(std::string_view text) {
+  std::string name = Lower(text);
+  std::ranges::replace_if(name, [](char c) { return c == ' ' || c == '-'; }, '_');
+  return name;
 }
 
 CsvTable::CsvTable(InputStream& stream, std::string_view key) : stream_(stream) {
@@ -33,7 +29,7 @@ CsvTable::CsvTable(InputStream& stream, std::string_view key) : stream_(stream) 
   }
   csv_set_blk_size(&parser_, 64 << 10);
   while (const std::optional<std::string_view> line = NextLine()) {
-    if (!NamesColumn(*line, key)) continue;
+    if (AsColumnName(*line).find(AsColumnName(key)) == std::string::npos) continue;
     csv_set_delim(&parser_, SeparatorOf(*line));
     SplitLine(*line);
     header_.clear();

@@ -12,8 +12,8 @@
 
 namespace gpusym::amd {
 
-// Whether `text` has the column's name, in any case and with spaces for underscores.
-bool NamesColumn(std::string_view text, std::string_view column);
+// In lower case and with underscores for spaces, as headings are compared.
+std::string AsColumnName(std::string_view text);
 
 class CsvTable {
  public:

@@ -123,7 +123,9 @@ const SampledKernel& ProcessTables::Place(uint64_t kernel_id, CodeAddress addres
   if (found == kernels_.end()) return unknown_;
   const KernelSymbol& symbol = found->second;
   if (symbol.entry) {
-    const bool is_inside = address.code_object == symbol.code_object && address.offset >= *symbol.entry;
+    const auto next = kernel_at_.upper_bound({symbol.code_object, *symbol.entry});
+    const bool is_inside = address.code_object == symbol.code_object && address.offset >= *symbol.entry &&
+                           (next == kernel_at_.end() || address < next->first);
     sample.pc = is_inside ? address.offset - *symbol.entry : kOutsideKernel + address.offset % kOutsideKernel;
   }
   return symbol.kernel;
