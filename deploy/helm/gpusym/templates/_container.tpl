@@ -1,6 +1,5 @@
 {{- define "gpusym.container" -}}
 {{- $scheme := ternary "HTTP" "HTTPS" (empty .Values.tls.secret) }}
-{{- $prefix := get .Values.flags "path-prefix" | trimSuffix "/" }}
 {{- $flags := dict "drain-delay" "5s" }}
 {{- if eq .Values.mode "sidecar" }}
 {{- $_ := merge $flags (dict "parca" "127.0.0.1:7070") }}
@@ -37,14 +36,14 @@ ports:
   - {name: grpc, containerPort: 7081}
 # Indexing a large folder of binaries can make the start slow.
 startupProbe:
-  httpGet: {path: {{ $prefix }}/healthz, port: http, scheme: {{ $scheme }}}
+  httpGet: {path: /healthz, port: http, scheme: {{ $scheme }}}
   periodSeconds: 2
   failureThreshold: 150
 livenessProbe:
-  httpGet: {path: {{ $prefix }}/healthz, port: http, scheme: {{ $scheme }}}
+  httpGet: {path: /healthz, port: http, scheme: {{ $scheme }}}
   timeoutSeconds: 5
 readinessProbe:
-  httpGet: {path: {{ $prefix }}/readyz, port: http, scheme: {{ $scheme }}}
+  httpGet: {path: /readyz, port: http, scheme: {{ $scheme }}}
   periodSeconds: 5
 resources:
   {{- toYaml .Values.resources | nindent 2 }}

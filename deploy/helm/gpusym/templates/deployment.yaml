@@ -9,7 +9,7 @@ spec:
   replicas: {{ include "gpusym.maxReplicas" . }}
   {{- end }}
   {{- if or $sidecar (and .Values.data.claim (eq (include "gpusym.maxReplicas" .) "1")) }}
-  # A volume that one node holds cannot go to the next pod until this one has ended.
+  # Two pods at once would fight over the volume, or split the profiles between two Parcas.
   strategy: {type: Recreate}
   {{- end }}
   selector:
