@@ -33,7 +33,7 @@ if(GPUSYM_LIBRARY)
   set_target_properties(gpusym_library PROPERTIES
     OUTPUT_NAME gpusym EXPORT_NAME gpusym SOVERSION 1 LINK_DEPENDS ${exports})
   target_link_libraries(gpusym_library PRIVATE gpusym_facade)
-  target_link_options(gpusym_library PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed)
+  target_link_options(gpusym_library PRIVATE LINKER:--version-script=${exports} LINKER:--as-needed,--no-undefined)
   target_compile_features(gpusym_library INTERFACE cxx_std_17)
 
   set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gpusym)

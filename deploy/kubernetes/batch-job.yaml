@@ -22,7 +22,7 @@ spec:
       containers:
         - name: gpusym
           image: gpusym:0.1.0
-          args: [batch, /profiles, -o, /annotated, "--shard=$(JOB_COMPLETION_INDEX)/8"]
+          args: [batch, /profiles, -o, /annotated, "--shard=$(JOB_COMPLETION_INDEX)/8", --threads=2, --memory-budget=2GiB]
           resources:
             requests: {cpu: "2", memory: 4Gi}
             limits: {memory: 4Gi}
