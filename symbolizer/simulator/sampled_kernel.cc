@@ -67,6 +67,7 @@ SampledKernel::SampledKernel(const GpuProfile& profile, KernelId kernel, const S
       frequencies_(SampledFrequencies(*kernel_.code, samples_.issued)),
       mnemonics_(*kernel_.gpu, options.overlays, warnings),
       model_(*kernel_.code, frequencies_, *kernel_.gpu, mnemonics_) {
+  WarnOfLostTargets(*kernel_.code, kernel_.name, warnings);
   run_.warps = Warps(warnings);
   run_.budget = budget;
   // With a lone warp on each scheduler, the launch most likely did not fill the GPU, and is over in one wave.

@@ -22,6 +22,10 @@ void Print(std::string& out, fmt::format_string<Args...> format, Args&&... args)
   fmt::format_to(std::back_inserter(out), format, std::forward<Args>(args)...);
 }
 
+std::string CountOf(int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", Grouped(count), noun, count == 1 ? "" : "s");
+}
+
 // Those of half a per cent or more, largest first.
 std::vector<std::pair<std::string, double>> Ranked(const sim::StallShares& shares) {
   std::vector<std::pair<std::string, double>> ranked;
@@ -85,8 +89,8 @@ void PrintSummary(const v1::SimulatedKernel& kernel, std::string& out) {
   Print(out, "{}\n", Shortened(kernel.name(), 200));
   Print(out, "  GPU:                  {} (simulated)\n", kernel.gpu());
   if (traced) {
-    Print(out, "  Launch:               {}, with {} warps in {} blocks\n", kernel.trace().kernel_id(),
-          Grouped(kernel.trace().warps()), Grouped(kernel.trace().blocks()));
+    Print(out, "  Launch:               {}, with {} in {}\n", kernel.trace().kernel_id(),
+          CountOf(kernel.trace().warps(), "warp"), CountOf(kernel.trace().blocks(), "block"));
   } else {
     Print(out, "  Block frequencies:    {}\n",
           kernel.frequency_source() == "profile"
@@ -136,7 +140,7 @@ void PrintLoop(const v1::SimulatedLoop& loop, std::string& out) {
           link->is_result_wait() ? "until its result" : "issuing in order from here");
   }
   if (const size_t rest = loop.chain_size() - links.size(); rest > 0)
-    Print(out, "    and {} shorter links\n", rest);
+    Print(out, "    and {}, none longer\n", CountOf(rest, "other link"));
 }
 
 void PrintCode(const v1::SimulatedKernel& kernel, std::string& out) {
@@ -167,16 +171,16 @@ void PrintExits(const v1::TraceSummary& trace, std::string& out) {
   std::vector<std::string> places;
   for (const v1::ContinuedExit& exit : trace.continued_exits()) {
     const int64_t times = exit.partial_mask() + exit.full_mask();
-    if (times > 0) places.push_back(fmt::format("{:#x} ({} times)", exit.pc(), Grouped(times)));
+    if (times > 0) places.push_back(fmt::format("{:#x} ({})", exit.pc(), CountOf(times, "time")));
   }
   if (!places.empty()) Print(out, "\n  Warps go on after lanes EXIT at {}\n", Listed(places, 5));
 }
 
 std::string PredictionLine(const v1::SimulatedKernel& predicted, const v1::KernelSimulation& simulation) {
   return fmt::format(
-      "Predicted with {:g} warps per scheduler ({}): {:.1f} cycles per issue against {:.1f} sampled, {:.0f}% "
+      "Predicted with {} per scheduler ({}): {:.1f} cycles per issue against {:.1f} sampled, {:.0f}% "
       "of the stall mix, limiter {}.",
-      predicted.warps(), predicted.warps_source(), predicted.cycles_per_issue(),
+      CountOf(std::lround(predicted.warps()), "warp"), predicted.warps_source(), predicted.cycles_per_issue(),
       simulation.sampled_cycles_per_issue(), 100 * simulation.predicted_overlap(),
       Printable(predicted.limiter()));
 }

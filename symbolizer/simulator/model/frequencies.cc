@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "symbolizer/base/text.h"
 #include "symbolizer/simulator/model/flow_fit.h"
 
 namespace gpusym::sim {
@@ -135,6 +136,17 @@ bool HasUsableSamples(const KernelCode& code, std::span<const double> issued) {
     if (reachable[b] && evidence[b].samples > 0) return true;
   }
   return false;
+}
+
+void WarnOfLostTargets(const KernelCode& code, std::string_view kernel, Warnings& warnings) {
+  std::vector<std::string> lost;
+  for (const Instruction& branch : code.instructions()) {
+    if (branch.flow != Flow::kBranch || !branch.target || code.IndexAt(*branch.target)) continue;
+    lost.push_back(fmt::format("{:#x} (from {:#x})", *branch.target, branch.pc));
+  }
+  if (lost.empty()) return;
+  warnings.Add("{} has no instruction at the branch target {}; simulated as never taken",
+               Shortened(kernel, 80), Listed(lost));
 }
 
 Frequencies DefaultFrequencies(const KernelCode& code) {

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "symbolizer/base/error.h"
 #include "symbolizer/vendor/kernel_code.h"
 
 namespace gpusym::sim {
@@ -29,6 +30,9 @@ using Frequencies = std::vector<BlockFrequency>;
 Frequencies SampledFrequencies(const KernelCode& code, std::span<const double> issued);
 // Whether any lies in code that the entry leads to.
 bool HasUsableSamples(const KernelCode& code, std::span<const double> issued);
+
+// Names the branches whose target is no instruction of the kernel. They are never taken.
+void WarnOfLostTargets(const KernelCode& code, std::string_view kernel, Warnings& warnings);
 
 inline constexpr double kDefaultTrips = 16;
 // As if each loop ran kDefaultTrips times and all other code once, but calls only where they are unavoidable.

@@ -47,7 +47,10 @@ class Launch {
   }
 
   TracedKernel Simulate(Warnings& warnings) && {
-    while (reader_.Next()) Count(reader_.line());
+    while (reader_.Next()) {
+      Count(reader_.line());
+      if (kernel_.instructions % 4096 == 0) ChargeMemory();
+    }
     TraceProgram::Sorted sorted = std::move(program_).Finish();
     kernel_.program = std::move(sorted.program);
     kernel_.counts = std::move(sorted.counts);
@@ -61,6 +64,18 @@ class Launch {
     uint32_t entry = 0;
     uint32_t mask = 0;
   };
+
+  // A streamed file's bytes are free, but what is kept of them counts against the limit and a server's
+  // budget.
+  void ChargeMemory() {
+    constexpr uint64_t kBytesPerWarp = 64;
+    constexpr uint64_t kBytesPerInstruction = 1024;  // With its tallies and its row in the response.
+    const uint64_t held = last_.size() * kBytesPerWarp + program_.size() * kBytesPerInstruction +
+                          2 * kept_.steps() * sizeof(Step);
+    if (held <= charged_) return;
+    reader_.stream().Charge(held - charged_);
+    charged_ = held;
+  }
 
   void Count(const TraceLine& line) {
     if (reader_.block() >= kernel_.blocks) {
@@ -179,6 +194,7 @@ class Launch {
   KeptBlocks kept_;
   TracedKernel kernel_;
   absl::flat_hash_map<uint64_t, Last> last_;
+  uint64_t charged_ = 0;
 };
 
 void WarnOfContinuedExits(const TracedKernel& kernel, Warnings& warnings) {

@@ -38,6 +38,8 @@ class TraceProgram {
   uint32_t Intern(const TraceLine& line, std::optional<uint32_t> previous);
   Entry& operator[](uint32_t index) { return entries_[index]; }
 
+  size_t size() const { return entries_.size(); }
+
   struct Sorted {
     Program program;
     std::vector<TraceCounts> counts;  // Parallel to the ops.

@@ -33,6 +33,8 @@ class TraceReader {
 
   const TraceHeader& header() const { return header_; }
 
+  InputStream& stream() const { return stream_; }
+
   // Moves to the next executed instruction. False at the end.
   bool Next();
   const TraceLine& line() const { return line_; }
