@@ -67,7 +67,7 @@ suite('the flame graph', [], (test) => {
   withGraph(
     'explains an instruction in a tooltip whose link can be reached',
     async ({ page, url, flame }) => {
-      await page.getByLabel('GPU').selectOption('h100');
+      await page.getByRole('banner').getByLabel('GPU').selectOption('h100');
       const [{ entry, timing, sourceUrl }] = (await (await fetch(`${url}v1/lookup?name=LDG&gpu=h100`)).json())
         .annotations;
       const tooltip = page.getByRole('tooltip');

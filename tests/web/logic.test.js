@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { shortKey } from '../../web/src/data/keys.js';
-import { inverted } from '../../web/src/flame/invert.js';
+import { inverted } from '../../web/src/flame/reshape.js';
 import { search } from '../../web/src/flame/search.js';
 import { ROOT, Tree } from '../../web/src/flame/tree.js';
 import { amount, hex, percent } from '../../web/src/ui/format.js';

@@ -25,6 +25,7 @@ import { ViewState } from './view_state.js';
  * @property {() => Promise<Opened>} open Opens what the address names.
  * @property {(files: File[]) => void} addFiles
  * @property {(files: File[]) => void} [addBinaries]
+ * @property {Context['controlFor']} [controlFor]
  * @property {() => View} [start] The view for when nothing is open.
  */
 
@@ -108,11 +109,11 @@ export class App {
    */
   #tabsFor(profile) {
     const { state, sources } = this;
-    const { glossary, addFiles, addBinaries, start } = this.#host;
+    const { glossary, addFiles, addBinaries, controlFor, start } = this.#host;
     const reference = { id: 'reference', label: 'Reference', create: () => referenceView(state, glossary) };
     if (!profile) return start ? [{ id: '', label: 'Start', create: start }, reference] : [reference];
     /** @type {Context} */
-    const context = { state, profile, glossary, sources, addFiles, addBinaries };
+    const context = { state, profile, glossary, sources, addFiles, addBinaries, controlFor };
     const { isDiff, hasReport, hasGraph } = profile;
     return [
       isDiff && { id: 'changes', label: 'Changes', create: () => changesView(context) },

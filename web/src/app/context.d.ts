@@ -13,6 +13,8 @@ export interface Context {
   addFiles(files: File[]): void;
   /** Absent in an offline file. */
   addBinaries?(files: File[]): void;
+  /** The control that does a command-line flag's job. Absent in an offline file. */
+  controlFor?(flag: string): HTMLElement | undefined;
 }
 
 export interface View {

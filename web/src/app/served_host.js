@@ -70,6 +70,20 @@ export class ServedHost {
   /** @param {File[]} binaries */
   addBinaries = (binaries) => this.#attempt(() => this.#add({ binaries, profiles: [], sources: [] }));
 
+  /** @param {string} flag */
+  controlFor = (flag) => {
+    const { state } = this.#app;
+    if (flag === '--gpu') return gpuPicker(state, this.glossary, 'Choose the GPU…');
+    if (flag === '--binary') return filePicker('Add binaries…', { kind: 'small', onPick: this.addBinaries });
+    if (flag !== '--sample-type') return undefined;
+    const input = el('input', {
+      placeholder: 'Sample type',
+      'aria-label': 'Sample type',
+      onchange: () => state.go({ type: input.value.trim(), zoom: [] }),
+    });
+    return input;
+  };
+
   /** @param {SortedFiles} files */
   async #add({ profiles, binaries, sources }) {
     const app = this.#app;
@@ -103,8 +117,8 @@ export class ServedHost {
     const compare = (/** @type {File[]} */ base) =>
       this.#attempt(() => this.#show({ files: opened?.files ?? [], base }));
     return [
-      gpuPicker(this.#app.state, this.glossary),
-      filePicker('Add files', { onPick: this.addFiles }),
+      profile.hasReport && gpuPicker(this.#app.state, this.glossary),
+      filePicker('Open files', { onPick: this.addFiles }),
       opened && !profile.isDiff && filePicker('Compare with earlier', { onPick: compare }),
       button('Save as HTML', () => this.#attempt(async () => save(await profile.html()))),
     ];

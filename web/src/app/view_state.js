@@ -27,6 +27,7 @@ const VIEW = {
   colour: '',
   measure: '',
   invert: '',
+  callers: '',
   search: '',
   nodes: '',
   zoom: /** @type {string[]} */ ([]),

@@ -115,6 +115,8 @@ export interface Instruction {
   notIssued?: Int64;
 }
 export interface Line {
+  callerFile?: string;
+  callerLine?: number;
   file?: string;
   line?: number;
   total?: Int64;

@@ -1,6 +1,6 @@
 // The data that symbolizer/render/html.cc put into this very file.
 
-import { inverted } from '../flame/invert.js';
+import { inverted } from '../flame/reshape.js';
 
 /** @import { Diff, Graph, Report } from './messages' */
 /** @import { GraphRequest, Profile } from './profile' */

@@ -1,9 +1,11 @@
 // Gives every node a colour, and says what the colours mean.
 
 import { baseName, num, ratio, words } from '../ui/format.js';
+import { packageOf } from '../ui/names.js';
 import { causeColour, DIVERGING, HUES, pipeColour, RANKED_HUES } from '../ui/palette.js';
 import { ROOT } from './tree.js';
 
+/** @import { FlameNode } from '../data/messages' */
 /** @import { Tree } from './tree.js' */
 /**
  * @typedef {object} Colouring
@@ -19,6 +21,8 @@ export const FIRST_HUE = 3;
 
 const GPU_KINDS = new Set(['kernel', 'inlined', 'instruction', 'stall']);
 const NAMES_PER_HUE = 3;
+// Grey explains nothing, so it colours a frame only where it clearly outweighs the other classes.
+const GREY_CLAIM = 1 / 3;
 
 /**
  * Hands out one slot to each colour, and collects the names that have it.
@@ -76,7 +80,8 @@ function byClass(tree, classOf, colourOf, label) {
     for (let hue = 0, largest = 0; hue < count; hue++) {
       const weight = weights[node * count + hue];
       weights[above * count + hue] += weight;
-      if (isGpuFrame && weight > largest) [largest, slots[node]] = [weight, FIRST_HUE + hue];
+      const claim = hues[hue].colour === HUES.grey ? weight * GREY_CLAIM : weight;
+      if (isGpuFrame && claim > largest) [largest, slots[node]] = [claim, FIRST_HUE + hue];
     }
   }
   // Folded nodes hide their classes, and shares of the rest would mislead.
@@ -92,8 +97,10 @@ function byClass(tree, classOf, colourOf, label) {
 /** @param {Tree} tree */
 function byCause(tree) {
   const causeOf = (/** @type {number} */ node) =>
-    tree.nodes[node].cause ?? (tree.nodes[node].kind === 'stall' ? 'not_stalled_or_unexplained' : undefined);
-  return byClass(tree, causeOf, causeColour, words);
+    tree.nodes[node].cause ?? (tree.nodes[node].kind === 'stall' ? 'no_cause' : undefined);
+  return byClass(tree, causeOf, causeColour, (cause) =>
+    cause === 'no_cause' ? 'Running or other' : words(cause),
+  );
 }
 
 /** @param {Tree} tree */
@@ -107,33 +114,42 @@ function byPipe(tree) {
 }
 
 /**
+ * The heaviest groups get a hue each.
  * @param {Tree} tree
+ * @param {(node: FlameNode) => string | undefined} groupOf
  * @returns {Colouring}
  */
-function byBinary({ nodes, parent, width }) {
+function byGroup({ nodes, parent, width }, groupOf) {
   /** @type {(string | undefined)[]} */
-  const binaries = [undefined];
+  const groups = [undefined];
   /** @type {Map<string, number>} */
   const weights = new Map();
   for (let node = 1; node < nodes.length; node++) {
-    const { binary, kind = '' } = nodes[node];
-    binaries[node] =
-      binary ?? (kind !== 'kernel' && GPU_KINDS.has(kind) ? binaries[parent[node]] : undefined);
-    if (binary) weights.set(binary, (weights.get(binary) ?? 0) + width[node]);
+    const { kind } = nodes[node];
+    const above = groups[parent[node]];
+    const group = (groups[node] =
+      groupOf(nodes[node]) ?? (kind === 'instruction' || kind === 'stall' ? above : undefined));
+    if (group && group !== above) weights.set(group, (weights.get(group) ?? 0) + width[node]);
   }
-  const ranked = [...weights]
-    .sort((a, b) => b[1] - a[1])
-    .slice(0, RANKED_HUES.length)
-    .map(([name]) => name);
-  const legend = ranked.map((name, rank) => ({ name: baseName(name), colour: RANKED_HUES[rank] }));
-  if (weights.size > ranked.length) legend.push({ name: 'Other binaries', colour: HUES.grey });
-  const slots = Uint8Array.from(binaries, (binary) => {
-    if (!binary) return PLAIN;
-    const rank = ranked.indexOf(binary);
+  const ranked = [...weights.keys()]
+    .sort((a, b) => num(weights.get(b)) - num(weights.get(a)))
+    .slice(0, RANKED_HUES.length);
+  const legend = ranked.map((name, rank) => ({ name, colour: RANKED_HUES[rank] }));
+  if (weights.size > ranked.length) legend.push({ name: 'Others', colour: HUES.grey });
+  const slots = Uint8Array.from(groups, (group) => {
+    if (!group) return PLAIN;
+    const rank = ranked.indexOf(group);
     return FIRST_HUE + (rank < 0 ? ranked.length : rank);
   });
   return { slots, legend };
 }
+
+/** @param {Tree} tree */
+const byBinary = (tree) => byGroup(tree, ({ binary }) => binary);
+
+/** @param {Tree} tree */
+const byPackage = (tree) =>
+  byGroup(tree, ({ name = '', file }) => packageOf(name) ?? (file && baseName(file)));
 
 /**
  * @param {Tree} tree
@@ -154,6 +170,7 @@ const SCHEMES = new Map([
   ['cause', byCause],
   ['pipe', byPipe],
   ['binary', byBinary],
+  ['package', byPackage],
   ['change', byChange],
 ]);
 

@@ -1,9 +1,9 @@
 // Everything known about one node, for the tooltip and for the panel under the graph.
 
 import { annotationCard } from '../ui/annotation_card.js';
-import { swatch } from '../ui/bars.js';
+import { mix, partsOf, swatch } from '../ui/bars.js';
 import { el, facts } from '../ui/dom.js';
-import { amount, baseName, hex, num, percent, place, ratio, words } from '../ui/format.js';
+import { amount, hex, num, percent, place, ratio, unitOf, words } from '../ui/format.js';
 import { causeColour } from '../ui/palette.js';
 import { ROOT } from './tree.js';
 
@@ -17,11 +17,15 @@ import { ROOT } from './tree.js';
  */
 export function nodeCard(tree, index, { isDiff, footer }) {
   const node = tree.nodes[index];
-  const { annotations = [], unit } = tree.graph;
+  const { annotations = [] } = tree.graph;
+  const unit = unitOf(tree.graph);
   const all = num(tree.nodes[ROOT].total);
   const total = num(node.total);
   const weight = (/** @type {number} */ value) => `${percent(ratio(value, all))} · ${amount(value, unit)}`;
-  const hasChildren = tree.childrenOf(index).length > 0;
+  const children = tree.childrenOf(index);
+  const stalls = [...(node.kind === 'instruction' ? children : [])]
+    .map((child) => tree.nodes[child])
+    .filter(({ kind }) => kind === 'stall');
   const summary = el(
     'section',
     'node',
@@ -29,13 +33,14 @@ export function nodeCard(tree, index, { isDiff, footer }) {
     facts([
       ['Before', isDiff && percent(ratio(num(node.baseTotal), num(tree.nodes[ROOT].baseTotal)))],
       [isDiff ? 'After' : 'Total', weight(total)],
-      ['Self', hasChildren && node.self && weight(num(node.self))],
+      ['Self', children.length > 0 && node.self && weight(num(node.self))],
       ['Not issued', num(node.notIssued) && `${percent(ratio(num(node.notIssued), total))} of these`],
       ['Likely cause', node.cause && el('span', '', swatch(causeColour(node.cause)), words(node.cause))],
       ['Source', place(node)],
       ['PC', node.pc !== undefined && hex(node.pc)],
-      ['Binary', node.binary && baseName(node.binary)],
+      ['Binary', node.kind !== 'instruction' && node.binary],
     ]),
+    mix(partsOf(Object.fromEntries(stalls.map((stall) => [stall.name, num(stall.total)]))), 3),
     footer,
   );
   return el(

@@ -1,7 +1,7 @@
-// Draws a tree on a canvas. The work follows the pixels, not the tree: a subtree narrower than a pixel or
-// out of sight is never visited.
+// Draws a tree on a canvas. The work follows the pixels, not the tree: at most one frame is visited
+// for every two pixels of a row.
 
-import { hex } from '../ui/format.js';
+import { amount, hex, unitOf } from '../ui/format.js';
 import { shortName } from '../ui/names.js';
 import { HUES } from '../ui/palette.js';
 import { FOLDED, MATCH, PLAIN } from './colouring.js';
@@ -19,14 +19,19 @@ import { ROOT } from './tree.js';
  */
 
 export const ROW = 22;
-const NARROWEST = 1.5;
+const NARROWEST = 2;
 const NARROWEST_LABELLED = 30;
 const PADDING = 5;
 const INK_ON_HUES = '#14181f';
 
+/** @param {Tree} tree */
+const rootLabel = ({ graph, value }) =>
+  ['All', amount(value[ROOT], unitOf(graph)), graph.unit !== 'count' && graph.sampleType]
+    .filter(Boolean)
+    .join(' · ');
+
 /** @param {FlameNode} node */
-export function labelOf({ kind, name = '', pc, line }) {
-  if (kind === 'root') return 'All';
+function labelOf({ kind, name = '', pc, line }) {
   if (kind !== 'instruction') return shortName(name);
   return [name, line && `line ${line}`, pc !== undefined && hex(pc)].filter(Boolean).join(' · ');
 }
@@ -115,40 +120,43 @@ export class Painter {
    * @param {number} colours
    */
   #visible(scene, viewport, colours) {
-    const { left, width, depth, firstChild, children } = scene.tree;
-    const scale = this.width / viewport.width;
-    const right = viewport.left + viewport.width;
-    const top = Math.round(viewport.top);
     const boxes = Array.from({ length: colours }, () => /** @type {number[]} */ ([]));
-    /** @type {(slot: number, from: number, to: number, y: number) => number} */
-    const addBox = (slot, from, to, y) => {
-      const x = Math.max(0, Math.round((from - viewport.left) * scale));
-      const size = Math.min(this.width, Math.round((to - viewport.left) * scale)) - x;
-      if (size <= 0 || y <= -ROW) return 0;
-      boxes[slot].push(x, y, size > 2 ? size - 1 : size);
-      return size;
-    };
-
     const labelled = [];
-    const pending = [ROOT];
-    for (let node; (node = pending.pop()) !== undefined;) {
-      const y = depth[node] * ROW - top;
-      if (addBox(slotOf(scene, node), left[node], left[node] + width[node], y) >= NARROWEST_LABELLED) {
-        labelled.push(node);
+    let row = [ROOT, 0, this.width];
+    for (let y = -Math.round(viewport.top); y < this.height && row.length > 0; y += ROW) {
+      for (let at = 0; y > -ROW && at < row.length; at += 3) {
+        const [node, x, size] = [row[at], row[at + 1], row[at + 2] - row[at + 1]];
+        const list = boxes[slotOf(scene, node)];
+        const last = list.length - 3;
+        const extendsLast = last >= 0 && list[last + 1] === y && list[last] + list[last + 2] === x;
+        if (size > NARROWEST) list.push(x, y, size - 1);
+        else if (extendsLast) list[last + 2] += size;
+        else list.push(x, y, size);
+        if (size >= NARROWEST_LABELLED) labelled.push(node);
       }
-      if (y + ROW >= this.height) continue;
-      for (let at = firstChild[node], end = firstChild[node + 1]; at < end; at++) {
-        const child = children[at];
-        if (left[child] >= right) break;
-        if (width[child] * scale < NARROWEST) {
-          // The rest are narrower still. One block stands for them, or they would read as the parent's own.
-          addBox(FOLDED, left[child], left[children[end - 1]] + width[children[end - 1]], y + ROW);
-          break;
-        }
-        if (left[child] + width[child] > viewport.left) pending.push(child);
-      }
+      row = this.#rowBelow(scene.tree, viewport, row);
     }
     return { boxes, labelled };
+  }
+
+  /**
+   * Where frames are too narrow to draw, the one under each few pixels stands for them.
+   * @param {Tree} tree
+   * @param {Viewport} viewport
+   * @param {number[]} row Node, left pixel and right pixel, for each frame.
+   */
+  #rowBelow(tree, viewport, row) {
+    const scale = this.width / viewport.width;
+    const below = [];
+    for (let at = 0; at < row.length; at += 3) {
+      for (let x = row[at + 1], end = row[at + 2]; x < end;) {
+        const child = tree.childAt(row[at], viewport.left + (x + 0.5) / scale);
+        if (child === undefined) break;
+        const right = Math.round((tree.left[child] + tree.width[child] - viewport.left) * scale);
+        below.push(child, x, (x = Math.min(end, Math.max(x + NARROWEST, right))));
+      }
+    }
+    return below;
   }
 
   /**
@@ -158,7 +166,7 @@ export class Painter {
    */
   #label(scene, viewport, node) {
     const frame = scene.tree.nodes[node];
-    const label = this.#labels.get(frame) ?? labelOf(frame);
+    const label = node === ROOT ? rootLabel(scene.tree) : (this.#labels.get(frame) ?? labelOf(frame));
     this.#labels.set(frame, label);
     const { x, y, width } = this.boxOf(scene.tree, viewport, node);
     const room = Math.floor((width - 1.5 * PADDING) / this.#characterWidth);

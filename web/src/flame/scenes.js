@@ -1,43 +1,71 @@
 // Turns a graph and the view's settings into what is drawn, and repeats no work while the reader zooms.
 
 import { colouringOf } from './colouring.js';
+import { withoutCallers } from './reshape.js';
 import { Tree } from './tree.js';
 
 /** @import { State } from '../app/view_state.js' */
 /** @import { Graph } from '../data/messages' */
-/** @import { Colouring } from './colouring.js' */
 
-/** @param {Graph} graph */
-function analyse({ nodes = [] }) {
+/** @type {WeakMap<object, Map<string, any>>} */
+const results = new WeakMap();
+
+/**
+ * @template Result
+ * @param {object} subject
+ * @param {string} name
+ * @param {() => Result} compute
+ * @returns {Result}
+ */
+function once(subject, name, compute) {
+  const known = results.get(subject) ?? new Map();
+  results.set(subject, known);
+  if (!known.has(name)) known.set(name, compute());
+  return known.get(name);
+}
+
+/**
+ * What a graph has to show, and so which controls apply.
+ * @param {Graph} graph
+ * @param {boolean} isDiff
+ */
+function traitsOf({ nodes = [] }, isDiff) {
+  const kinds = new Set(nodes.map(({ kind }) => kind));
+  const binaries = new Set(nodes.map(({ binary }) => binary).filter(Boolean));
   return {
-    isGpu: nodes.some(({ kind }) => kind === 'kernel' || kind === 'instruction' || kind === 'stall'),
-    hasStalls: nodes.some(({ kind }) => kind === 'stall'),
-    /** @type {Map<string, Tree>} */
-    trees: new Map(),
-    /** @type {Map<string, Colouring>} */
-    colourings: new Map(),
+    hasStalls: kinds.has('stall'),
+    hasCallers: nodes.some(({ kind, parent }) => kind === 'kernel' && parent),
+    hasNotIssued: Boolean(nodes[0]?.notIssued),
+    /** The default first. */
+    schemes: [
+      isDiff && 'change',
+      kinds.has('stall') && 'cause',
+      kinds.has('instruction') && 'pipe',
+      binaries.size > 1 && 'binary',
+      'package',
+      binaries.size === 1 && 'binary',
+    ].filter((scheme) => scheme !== false),
   };
 }
 
-/** @type {WeakMap<Graph, ReturnType<typeof analyse>>} */
-const known = new WeakMap();
-
 /**
  * @param {Graph} graph
+ * @param {Graph} whole The graph that it is a detail of, or itself.
  * @param {State} state
  * @param {boolean} isDiff
  */
-export function sceneOf(graph, state, isDiff) {
-  const analysis = known.get(graph) ?? analyse(graph);
-  known.set(graph, analysis);
-  const { isGpu, hasStalls, trees, colourings } = analysis;
-
+export function sceneOf(graph, whole, state, isDiff) {
+  const traits = once(whole, 'traits', () => traitsOf(whole, isDiff));
+  const hidesCallers = Boolean(state.callers) && traits.hasCallers && !state.invert;
+  const shaped = hidesCallers ? once(whole, 'kernels', () => withoutCallers(whole)) : graph;
   const measure = !state.measure ? 'total' : isDiff ? 'baseTotal' : 'notIssued';
-  const tree = trees.get(measure) ?? new Tree(graph, measure);
-  trees.set(measure, tree);
-
-  const scheme = state.colour || (isDiff ? 'change' : hasStalls ? 'cause' : isGpu ? 'pipe' : 'binary');
-  const colouring = colourings.get(measure + scheme) ?? colouringOf(tree, scheme);
-  colourings.set(measure + scheme, colouring);
-  return { tree, colouring, scheme, hasStalls, hasNotIssued: Boolean(tree.nodes[0].notIssued) };
+  const tree = once(shaped, measure, () => new Tree(shaped, measure));
+  const scheme = traits.schemes.find((each) => each === state.colour) ?? traits.schemes[0];
+  return {
+    ...traits,
+    hidesCallers,
+    tree,
+    scheme,
+    colouring: once(tree, scheme, () => colouringOf(tree, scheme)),
+  };
 }

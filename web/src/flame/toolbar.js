@@ -1,10 +1,11 @@
 // The flame graph's controls. They change the address, and show what it says.
 
-import { searchBox, segmented } from '../ui/controls.js';
-import { el } from '../ui/dom.js';
+import { checkbox, searchBox, segmented } from '../ui/controls.js';
+import { el, fill } from '../ui/dom.js';
 
 /** @import { ViewState } from '../app/view_state.js' */
 /** @import { Profile } from '../data/profile' */
+/** @import { sceneOf } from './scenes.js' */
 
 /**
  * @param {ViewState} state
@@ -15,13 +16,10 @@ export function flameToolbar(state, profile, nextMatch) {
   const search = searchBox('Search frames', (text) => state.adjust({ search: text }));
   search.addEventListener('keydown', (event) => event.key === 'Enter' && nextMatch(event.shiftKey ? -1 : 1));
 
-  const colour = el(
-    'select',
-    { 'aria-label': 'Colour', onchange: () => state.adjust({ colour: colour.value }) },
-    [...(profile.isDiff ? ['change'] : []), 'cause', 'pipe', 'binary'].map((value) =>
-      el('option', { value }, `Colour by ${value}`),
-    ),
-  );
+  const colour = el('select', {
+    'aria-label': 'Colour',
+    onchange: () => state.adjust({ colour: colour.value }),
+  });
   const view = segmented(
     'Stalls are shown',
     [
@@ -47,10 +45,10 @@ export function flameToolbar(state, profile, nextMatch) {
         ],
     (value) => state.adjust({ measure: value }),
   );
-  const invert = el('input', {
-    type: 'checkbox',
-    onchange: () => state.go({ invert: invert.checked ? '1' : '', zoom: [] }),
-  });
+  const callers = checkbox('Hide callers', 'Start at the kernels, whatever launched them', (on) =>
+    state.go({ callers: on ? 'hide' : '', zoom: [] }),
+  );
+  const invert = checkbox('Invert', 'Leaves first', (on) => state.go({ invert: on ? '1' : '', zoom: [] }));
 
   return {
     element: el(
@@ -60,14 +58,20 @@ export function flameToolbar(state, profile, nextMatch) {
       view.element,
       measure.element,
       colour,
-      el('label', { class: 'check', title: 'Leaves first' }, invert, 'Invert'),
+      callers.element,
+      invert.element,
     ),
-    /** @param {{scheme: string, hasStalls: boolean, hasNotIssued: boolean}} graph */
-    show({ scheme, hasStalls, hasNotIssued }) {
+    /** @param {ReturnType<typeof sceneOf>} scene */
+    show({ scheme, schemes, hasStalls, hasNotIssued, hasCallers }) {
       const { current } = state;
       if (search.value !== current.search) search.value = current.search;
-      colour.value = scheme;
-      invert.checked = Boolean(current.invert);
+      fill(
+        colour,
+        schemes.map((value) => el('option', { value, selected: value === scheme }, `Colour by ${value}`)),
+      );
+      invert.show(Boolean(current.invert));
+      callers.show(Boolean(current.callers));
+      callers.element.hidden = !hasCallers || Boolean(current.invert);
       view.show(current.view);
       view.element.hidden = !profile.hasCauseView || !hasStalls;
       measure.show(current.measure);

@@ -128,9 +128,25 @@ export class Tree {
     /** @type {number | undefined} */
     let node = ROOT;
     while (node !== undefined && this.depth[node] < row) {
-      node = this.childrenOf(node).find((child) => x < this.left[child] + this.width[child]);
+      node = this.childAt(node, x);
     }
     return node;
+  }
+
+  /**
+   * @param {number} node
+   * @param {number} x In the units of `left`.
+   */
+  childAt(node, x) {
+    const { firstChild, children, left, width } = this;
+    const end = firstChild[node + 1];
+    let low = firstChild[node];
+    for (let high = end; low < high;) {
+      const middle = (low + high) >>> 1;
+      if (x < left[children[middle]] + width[children[middle]]) high = middle;
+      else low = middle + 1;
+    }
+    return low < end ? children[low] : undefined;
   }
 
   /**

@@ -91,11 +91,11 @@ export class CodePanes {
       ),
       el(
         'div',
-        'panes',
+        this.hasLines ? 'panes' : 'panes without-source',
         this.hasLines && pane('Source', this.#lines.element),
         pane(listing.hasPcs ? 'Instruction' : 'Opcode', this.#instructions.element),
+        this.#inspector,
       ),
-      this.#inspector,
     );
   }
 
@@ -121,9 +121,7 @@ export class CodePanes {
     const listing = this.#listing;
     const { state, glossary } = this.#context;
     const { pc, line, finding, rows } = state.current;
-    const evidence = new Set(
-      (listing.kernel.findings?.[Number(finding)]?.pcs ?? []).map((at) => listing.byPc.get(at)),
-    );
+    const evidence = listing.evidenceFor(listing.kernel.findings?.[Number(finding)]);
     const named = listing.byPc.get(pc) ?? (pc && listing.hottest.find((each) => addressOf(each) === pc));
     const sourceRow = named ? undefined : this.#lines.items.find((row) => line && lineKey(row) === line);
     const selected = sourceRow ? undefined : named || [...evidence][0] || listing.hottest[0];

@@ -20,7 +20,7 @@ export const gainTag = ({ speedup = 0 }) =>
   el(
     'span',
     { class: 'gain', title: 'An upper bound: the gain if this cause went away and nothing took its place' },
-    `at most ${speedup.toFixed(1)}× faster`,
+    `at most ${speedup.toFixed(speedup < 10 ? 1 : 0)}× faster`,
   );
 
 /**
@@ -35,10 +35,11 @@ export function findingCard(finding, { open, showCode }) {
     el(
       'summary',
       '',
+      causeTag(finding),
+      el('span', 'verdict', finding.summary),
       el(
         'span',
         'row',
-        causeTag(finding),
         gainTag(finding),
         finding.uncertain &&
           el(
@@ -47,7 +48,6 @@ export function findingCard(finding, { open, showCode }) {
             'less certain',
           ),
       ),
-      el('span', 'verdict', finding.summary),
     ),
     el(
       'div',

@@ -35,6 +35,8 @@ export const lineInspector = (listing, line) =>
     'node',
     el('h3', 'name', place(line)),
     weightSentence(listing, line),
+    line.callerLine &&
+      el('p', 'quiet', `Mostly inlined at ${place({ file: line.callerFile, line: line.callerLine })}.`),
     mix(partsOf(line.stalls), 4),
   );
 
@@ -47,6 +49,7 @@ export const lineInspector = (listing, line) =>
 export function instructionInspector(listing, instruction, glossary, select) {
   const { text, opcode, pc } = instruction;
   const parts = partsOf(instruction.stalls);
+  const loop = listing.loopOf(instruction);
   /** @type {(title: string, waits: Wait[], end: 'from' | 'to') => HTMLElement | false} */
   const waitList = (title, waits, end) =>
     waits.length > 0 &&
@@ -95,6 +98,12 @@ export function instructionInspector(listing, instruction, glossary, select) {
         [text || opcode, pc !== undefined && hex(pc), place(instruction)].filter(Boolean).join(' · '),
       ),
       weightSentence(listing, instruction),
+      loop &&
+        el(
+          'p',
+          'quiet',
+          `In the loop ${hex(loop.firstPc)}–${hex(loop.lastPc)}, which has ${percent(ratio(num(loop.total), listing.total))}.`,
+        ),
       mix(parts, 4),
       waitList('Waits for', listing.waitsOf(instruction), 'to'),
       waitList('Holds up', listing.waitsOn(instruction), 'from'),

@@ -2,7 +2,7 @@
 
 import { num } from '../ui/format.js';
 
-/** @import { Instruction, Kernel, Line } from '../data/messages' */
+/** @import { Finding, Instruction, Kernel, Line } from '../data/messages' */
 /** @import { Sources } from '../data/sources.js' */
 /** @typedef {{from: Instruction, to: Instruction, reason: string, samples: number}} Wait `from` waits for `to`. */
 /** @typedef {Line & {heading?: string}} SourceRow */
@@ -70,6 +70,31 @@ export class Listing {
   /** @param {Instruction} instruction */
   waitsOn(instruction) {
     return this.#waitsTo.get(instruction) ?? [];
+  }
+
+  /**
+   * The instructions that a finding rests on, hottest first, and those on its lines before the others.
+   * @param {Finding} finding
+   */
+  evidenceFor({ pcs, file, line, waitingFile, waitingLine } = {}) {
+    const wanted = new Set(pcs);
+    const lines = [lineKey({ file, line }), lineKey({ file: waitingFile, line: waitingLine })];
+    const onLines = this.hottest.filter(
+      (instruction) => instruction.line && lines.includes(lineKey(instruction)),
+    );
+    const isNamed = (/** @type {Instruction} */ { pc }) => pc !== undefined && wanted.has(pc);
+    return new Set(pcs ? [...onLines.filter(isNamed), ...this.hottest.filter(isNamed)] : onLines);
+  }
+
+  /**
+   * The innermost loop that holds the instruction.
+   * @param {Instruction | undefined} instruction
+   */
+  loopOf({ pc } = {}) {
+    const around = (this.kernel.loops ?? []).filter(
+      ({ firstPc, lastPc }) => pc !== undefined && num(firstPc) <= num(pc) && num(pc) <= num(lastPc),
+    );
+    return around.sort((a, b) => num(b.depth) - num(a.depth))[0];
   }
 
   /**

@@ -4,7 +4,7 @@ import { svg } from '../ui/dom.js';
 import { hex, num, percent, ratio } from '../ui/format.js';
 import { ROW_HEIGHT } from '../ui/row_list.js';
 
-/** @import { Instruction } from '../data/messages' */
+/** @import { Instruction, Loop } from '../data/messages' */
 /** @import { Listing, Wait } from './listing.js' */
 
 const MOST_ARROWS = 14;
@@ -38,17 +38,19 @@ function titled(shape, text) {
 /**
  * @param {Listing} listing
  * @param {Instruction[]} rows
+ * @param {Loop | undefined} current
  */
-function brackets({ kernel, total }, rows) {
+function brackets({ kernel, total }, rows, current) {
   const heaviest = [...(kernel.loops ?? [])].sort((a, b) => num(b.total) - num(a.total)).slice(0, MOST_LOOPS);
-  return heaviest.flatMap((loop) => {
+  const others = heaviest.filter((loop) => loop !== current);
+  return (current ? [...others, current] : others).flatMap((loop) => {
     const first = rows.findIndex(({ pc }) => pc !== undefined && num(pc) >= num(loop.firstPc));
     const after = rows.findIndex(({ pc }) => pc === undefined || num(pc) > num(loop.lastPc));
     const end = after < 0 ? rows.length : after;
     if (first < 0 || end <= first) return [];
     const x = 4 + (Math.min(LOOP_LANES, num(loop.depth) || 1) - 1) * LOOP_LANE;
     const path = svg('path', {
-      class: 'loop',
+      class: loop === current ? 'loop own' : 'loop',
       d: `M${x + 4} ${first * ROW_HEIGHT + 3}h-4V${end * ROW_HEIGHT - 3}h4`,
     });
     const share = percent(ratio(num(loop.total), total));
@@ -118,6 +120,6 @@ export function overlay(listing, rows, selected) {
     height: rows.length * ROW_HEIGHT,
     'aria-hidden': 'true',
   });
-  drawing.append(...brackets(listing, rows), ...arrows);
+  drawing.append(...brackets(listing, rows, listing.loopOf(selected)), ...arrows);
   return drawing;
 }

@@ -78,7 +78,7 @@ export function simulationSection(kernel, simulation) {
         el(
           'p',
           'quiet',
-          `The model runs ${rounded(predicted.warps)} warps per scheduler (${predicted.warpsSource ?? 'assumed'}).`,
+          `The model runs ${rounded(predicted.warps)} ${predicted.warps === 1 ? 'warp' : 'warps'} per scheduler (${predicted.warpsSource ?? 'assumed'}).`,
         ),
     ),
     table(['', '', 'Cycles per issue', 'Stall mix', 'Agreement'], rows),
@@ -88,7 +88,7 @@ export function simulationSection(kernel, simulation) {
         'div',
         'what-ifs',
         table(
-          ['What if (fitted model)', 'Speed', 'Then limited by'],
+          ['What if (fitted model)', 'Speed-up', 'Then limited by'],
           whatIfs.map(({ change = '', speedup, limiter = '' }) => [
             words(change),
             `${num(speedup).toFixed(2)}×`,

@@ -17,7 +17,8 @@ export function everydayName({ kind, name }) {
 export function annotationCard(annotation) {
   const { entry, timing } = annotation;
   const levels = (timing?.levels ?? []).map(
-    ({ name, latency }) => /** @type {[string, string]} */ ([`From ${name}`, cycles(latency)]),
+    ({ name, latency }) =>
+      /** @type {[string, string]} */ ([`From ${name}`, cycles({ ...latency, typical: 0 })]),
   );
   return el(
     'section',
@@ -32,7 +33,8 @@ export function annotationCard(annotation) {
       ['Events', annotation.events?.join(', ')],
       ['Counters', annotation.counters?.join(', ')],
     ]),
-    timing?.source && el('p', 'source', `Modelled, not measured here. Source: ${timing.source}`),
+    timing?.source &&
+      el('details', 'source', el('summary', '', `Modelled, not measured here. Source: ${timing.source}`)),
     externalLink(annotation.sourceUrl, annotation.sourceLabel || 'Documentation'),
   );
 }

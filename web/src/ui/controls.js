@@ -34,6 +34,17 @@ export function segmented(label, options, onPick) {
 }
 
 /**
+ * @param {string} text
+ * @param {string} title
+ * @param {(isOn: boolean) => void} onSwitch
+ */
+export function checkbox(text, title, onSwitch) {
+  const input = el('input', { type: 'checkbox', onchange: () => onSwitch(input.checked) });
+  const show = (/** @type {boolean} */ isOn) => (input.checked = isOn);
+  return { element: el('label', { class: 'check', title }, input, text), show };
+}
+
+/**
  * @param {string} label
  * @param {(text: string) => void} onType
  */

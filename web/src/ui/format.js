@@ -58,6 +58,13 @@ export function amount(value, unit) {
   return `${grouping.format(value)} ${unit}`;
 }
 
+/**
+ * A count is of samples, unless its type says otherwise, as "alloc_objects" does.
+ * @param {{sampleType?: string, unit?: string}} profile
+ */
+export const unitOf = ({ sampleType = '', unit }) =>
+  unit === 'count' && !/sample|cpu|^$/.test(sampleType) ? sampleType : unit;
+
 /** @param {number} share From 0 to 1. */
 export function percent(share) {
   const size = Math.abs(share);
@@ -97,6 +104,8 @@ export function cycles(latency) {
 
 /** @param {string} identifier Such as "memory_latency". */
 export function words(identifier) {
-  const text = identifier.replaceAll('_', ' ').replace(/\bfp(\d+)/, 'FP$1');
+  const text = identifier
+    .replaceAll('_', ' ')
+    .replace(/^\w{2,4}(?= pipe$)/, (unit) => (unit === 'math' ? unit : unit.toUpperCase()));
   return text.charAt(0).toUpperCase() + text.slice(1);
 }

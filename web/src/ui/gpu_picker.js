@@ -8,13 +8,14 @@ import { el } from './dom.js';
 /**
  * @param {ViewState} state
  * @param {Glossary} glossary
+ * @param {string} whenUnset
  */
-export function gpuPicker(state, glossary) {
+export function gpuPicker(state, glossary, whenUnset = 'GPU: automatic') {
   const chosen = state.current.gpu;
   const select = el(
     'select',
     { 'aria-label': 'GPU', class: 'gpu', onchange: () => state.go({ gpu: select.value }) },
-    el('option', { value: '' }, 'GPU: automatic'),
+    el('option', { value: '' }, whenUnset),
   );
   glossary
     .gpus()

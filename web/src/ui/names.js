@@ -33,8 +33,9 @@ function qualifiedName(name) {
     if (name[index] === '(' && /[\w>)\]]/.test(name.charAt(index - 1))) parameters = index;
   });
   const text = /\)( const)?$/.test(name) ? name.slice(0, parameters) : name;
-  if (!text.endsWith('>') || text.includes('operator')) return text;
-  return text.slice((spaces.filter((index) => index < text.length).pop() ?? -1) + 1);
+  if (!text.endsWith('>')) return text;
+  const end = text.includes('operator') ? text.indexOf('operator') : text.length;
+  return text.slice((spaces.filter((index) => index < end).pop() ?? -1) + 1);
 }
 
 /**
@@ -68,8 +69,17 @@ export function shortName(name, room = 80) {
     const candidate = head + collapsed(tail, deepest);
     if (candidate.length <= room) return candidate;
   }
+  const bare = collapsed(tail, 0);
+  if (bare !== '<…>') return head + bare; // A method's name says more than its class's arguments.
   // A wrapper's first template argument is often the real name, so it outlasts the others.
   const outermost = collapsed(tail, 1);
   const cut = outermost.lastIndexOf(', ', room - head.length);
   return head + (cut > 0 ? `${outermost.slice(0, cut)}, …>` : outermost);
 }
+
+/**
+ * A function's outermost C++ or Rust namespace, or its Go, Java or Python package.
+ * @param {string} name
+ */
+export const packageOf = (name) =>
+  /^(?:void |<)?(\w+(?=::)|[\w./-]+\/[\w-]+(?=\.)|\w+(?=\.))/.exec(name)?.[1];

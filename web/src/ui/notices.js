@@ -2,7 +2,7 @@
 
 import { Failure } from '../data/failure.js';
 import { el } from './dom.js';
-import { counted } from './format.js';
+import { counted, words } from './format.js';
 
 /** @import { Child } from './dom.js' */
 
@@ -32,14 +32,25 @@ export function problem(error, ...actions) {
   );
 }
 
-/** @param {string[]} [warnings] */
-export function warningList(warnings = []) {
+/**
+ * @param {string[] | undefined} warnings Worded for the command line.
+ * @param {(flag: string) => Child} [controlFor] What does a flag's job in this page.
+ */
+export function warningList(warnings = [], controlFor) {
   if (warnings.length === 0) return null;
-  const list = el(
-    'ul',
-    '',
-    warnings.map((warning) => el('li', '', warning)),
-  );
+  const item = (/** @type {string} */ warning) =>
+    el(
+      'li',
+      'row',
+      el('p', '', warning.replace(/^(the|a|no) /, words)),
+      (warning.match(/--[a-z-]+/g) ?? []).map((flag) => controlFor?.(flag)),
+    );
+  const list = el('ul', '', warnings.map(item));
   if (warnings.length <= WARNINGS_SHOWN_OPEN) return el('div', 'warnings', list);
-  return el('details', 'warnings', el('summary', '', counted(warnings.length, 'warning')), list);
+  return el(
+    'details',
+    'warnings',
+    el('summary', '', `${counted(warnings.length, 'warning')}: ${warnings[0]}`),
+    list,
+  );
 }

@@ -1,7 +1,6 @@
 // The view that a diff opens on: what changed in each kernel, and which changes could be noise.
 
 import { kernelLinks } from '../kernel/address.js';
-import { causeTag } from '../kernel/finding_card.js';
 import { partsOf, stackedBar, swatch } from '../ui/bars.js';
 import { el, facts, table } from '../ui/dom.js';
 import { amount, counted, num, percent, rounded, words } from '../ui/format.js';
@@ -80,7 +79,8 @@ function causeBars(causes) {
   const bar = (/** @type {string} */ text, /** @type {'base' | 'next'} */ side) => {
     const weights = Object.fromEntries(causes.map((cause) => [cause.name, num(cause[side])]));
     const parts = partsOf(weights, causeColour).sort((a, b) => a.name.localeCompare(b.name)); // To line up.
-    return parts.length > 0 ? [el('span', '', text), stackedBar(parts)] : [];
+    const explained = causes.reduce((sum, cause) => sum + num(cause[side]), 0);
+    return parts.length > 0 ? [el('span', '', text), stackedBar(parts, explained)] : [];
   };
   return el('div', 'paired-bars', bar('Before', 'base'), bar('After', 'next'));
 }
@@ -115,7 +115,7 @@ function changeRow(diff, now) {
       'story',
       kernelName('h3', name, now?.href),
       el('p', 'verdict', verdict(diff)),
-      finding && el('p', 'now', causeTag(finding), ` Now: ${finding.summary}`),
+      finding && el('p', 'now', `Top finding now: ${finding.summary}`),
       notes.map((note) => el('p', 'quiet', note)),
     ),
     el(
@@ -137,12 +137,12 @@ function changeRow(diff, now) {
  * @param {Diff} diff
  * @param {Kernel[]} reported
  */
-function changeList({ state }, { kernels = [], functions = [], warnings }, reported) {
+function changeList({ state, controlFor }, { kernels = [], functions = [], warnings }, reported) {
   if (kernels.length === 0) {
     const label = (/** @type {Change} */ { name = '' }) => el('code', { title: name }, shortName(name));
     return [
       el('h1', '', 'Functions that changed most'),
-      warningList(warnings),
+      warningList(warnings, controlFor),
       changeTable('Function', functions, label, MOST_FUNCTIONS) ||
         empty('Nothing to list', 'No function changed.'),
     ];
@@ -168,7 +168,7 @@ function changeList({ state }, { kernels = [], functions = [], warnings }, repor
       !kernels.some((kernel) => kernel.timeNs) &&
         el('p', 'quiet', 'Samples give shares, not time: a larger share need not mean slower.'),
     ),
-    warningList(warnings),
+    warningList(warnings, controlFor),
     list.element,
   ];
 }

@@ -23,7 +23,7 @@ const FEWEST_TO_FILTER = 8;
  * @param {string} [unit]
  */
 function kernelRow(kernel, href, unit) {
-  const [finding] = kernel.findings ?? [];
+  const [finding, ...others] = kernel.findings ?? [];
   return el(
     'li',
     'kernel-row',
@@ -45,7 +45,20 @@ function kernelRow(kernel, href, unit) {
         finding ? 'verdict' : 'verdict quiet',
         finding?.summary ?? kernel.notes?.[0] ?? 'Nothing stands out.',
       ),
-      finding && el('p', 'row', causeTag(finding), gainTag(finding), el('span', 'more', 'See the evidence')),
+      finding &&
+        el(
+          'p',
+          'row',
+          causeTag(finding),
+          gainTag(finding),
+          el(
+            'span',
+            'more',
+            others.length > 0
+              ? `Evidence, and ${counted(others.length, 'more finding')}`
+              : 'See the evidence',
+          ),
+        ),
     ),
     mix(partsOf(kernel.stalls), 3),
   );
@@ -55,7 +68,7 @@ function kernelRow(kernel, href, unit) {
  * @param {Context} context
  * @param {Report} report
  */
-function kernelList({ state }, { kernels = [], warnings, unit, total }) {
+function kernelList({ state, controlFor }, { kernels = [], warnings, unit, total }) {
   if (kernels.length === 0) {
     return [warningList(warnings), empty('No GPU kernels in this profile', 'Findings need GPU samples.')];
   }
@@ -83,7 +96,7 @@ function kernelList({ state }, { kernels = [], warnings, unit, total }) {
       ),
       kernels.length >= FEWEST_TO_FILTER && searchBox('Filter kernels', filter),
     ),
-    warningList(warnings),
+    warningList(warnings, controlFor),
     list.element,
   ];
 }

@@ -4,7 +4,6 @@ import { graphRequest } from '../app/view_state.js';
 import { shortKey } from '../data/keys.js';
 import { FlameCanvas } from '../flame/flame_canvas.js';
 import { nodeCard } from '../flame/node_card.js';
-import { labelOf } from '../flame/painter.js';
 import { sceneOf } from '../flame/scenes.js';
 import { search } from '../flame/search.js';
 import { flameToolbar } from '../flame/toolbar.js';
@@ -67,8 +66,8 @@ export class FlameView {
       { class: 'stack', hidden: true },
       embedded && el('h2', '', 'Flame graph'),
       this.#toolbar.element,
-      el('div', 'caption', this.#key, this.#status),
-      this.#canvas.element,
+      this.#key,
+      el('div', 'graph', this.#canvas.element, this.#status),
       this.#details,
     );
     this.element = el(
@@ -140,7 +139,7 @@ export class FlameView {
     const { state, profile } = this.#context;
     const { zoom, search: text } = state.current;
     const shown = this.#graphs[this.#graphs.length - 1];
-    const scene = sceneOf(shown.graph, state.current, profile.isDiff);
+    const scene = sceneOf(shown.graph, this.#graphs[0].graph, state.current, profile.isDiff);
     const { tree, colouring } = scene;
     const picked = this.#picked?.tree === tree ? this.#picked.node : undefined;
     const zoomed =
@@ -152,7 +151,7 @@ export class FlameView {
     this.#body.hidden = isEmpty && !state.current.measure;
     fill(
       this.#notice,
-      !this.#embedded && warningList(shown.graph.warnings),
+      !this.#embedded && warningList(shown.graph.warnings, this.#context.controlFor),
       isEmpty &&
         !this.#embedded &&
         empty('No samples to draw', 'The profile is valid, but holds none of this kind.'),
@@ -169,10 +168,7 @@ export class FlameView {
             ? 'No frame matches'
             : `${counted(matches.found.length, 'frame')}, ${percent(ratio(matches.weight, tree.width[zoomed]))}`,
         ),
-      zoomed !== ROOT && [
-        el('span', 'zoomed', `Zoomed to ${labelOf(tree.nodes[zoomed])}`),
-        button('Reset zoom', () => this.#zoomTo(ROOT), 'small'),
-      ],
+      zoomed !== ROOT && button('Reset zoom', () => this.#zoomTo(ROOT), 'small'),
     );
     this.#tooltip.hide();
     this.#canvas.show({ tree, colouring, matched: matches?.matched }, zoomed);
@@ -181,7 +177,7 @@ export class FlameView {
 
     const lacksDetail =
       tree.depth[zoomed] < zoom.length || tree.folded[zoomed] > FOLDED_WORTH_FETCHING * tree.width[zoomed];
-    return profile.unfolds && shown.zoom.length < zoom.length && lacksDetail;
+    return profile.unfolds && !scene.hidesCallers && shown.zoom.length < zoom.length && lacksDetail;
   }
 
   /** @param {number} node */

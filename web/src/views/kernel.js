@@ -48,8 +48,8 @@ function nextStep({ addBinaries, addFiles }, { kernel, hasPcs }, panes) {
     el('div', 'note', el('p', '', text), action);
   if (!hasPcs) {
     return hint(
-      'This profile has no instruction addresses, so samples are grouped by opcode. Parca drops ' +
-        'addresses from its exports; gpusym keeps them when it runs between the agent and Parca.',
+      `This profile has no instruction addresses, so samples are grouped by opcode. Parca's exports and ` +
+        `rocprofv3's CSV files drop them; "gpusym serve" in front of Parca and rocprofv3's JSON keep them.`,
     );
   }
   if (!kernel.hasCode) {
@@ -86,7 +86,7 @@ function kernelPage(context, kernel, unit) {
     };
     return findingCard(finding, {
       open: index === Number(state.current.finding),
-      showCode: finding.pcs?.length ? showCode : undefined,
+      showCode: listing.evidenceFor(finding).size > 0 ? showCode : undefined,
     });
   });
   const hint = panes && nextStep(context, listing, panes);

@@ -86,9 +86,14 @@ function comparison(rows) {
       ]),
     ),
     el(
-      'ol',
-      'footnotes',
-      sources.map((source) => el('li', '', source)),
+      'details',
+      'quiet',
+      el('summary', '', 'Sources'),
+      el(
+        'ol',
+        'footnotes',
+        sources.map((source) => el('li', '', source)),
+      ),
     ),
   ];
 }
