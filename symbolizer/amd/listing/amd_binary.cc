@@ -55,7 +55,7 @@ std::shared_ptr<const KernelCode> LoadAmdKernel(std::string_view file, const Cod
                                                 std::string_view kernel, const Limits& limits,
                                                 Warnings& warnings) {
   const std::string_view text = Slice(file, object.locator, file.size() - object.locator, "the listing");
-  ListedFunction function = IsJsonListing(HeadOf(file)) ? ReadJsonFunction(text, kernel, limits)
+  ListedFunction function = IsJsonListing(HeadOf(file)) ? ReadJsonFunction(text, limits)
                             : IsObjdumpListing(HeadOf(file))
                                 ? ReadObjdumpFunction(text, kernel)
                                 : DisassembleAt(file, object, kernel, limits, warnings);

@@ -7,29 +7,35 @@
 namespace gpusym::amd {
 namespace {
 
-// Calls `read_symbol` for each symbol of the code object that comes next.
-void ForEachSymbol(JsonWalker& json, const std::function<void()>& read_symbol) {
-  json.Members([&](const std::string& key) { key == "symbols" ? json.Elements(read_symbol) : json.Skip(); });
-}
-
-// Returns its name, which may come after its instructions.
-std::string ReadSymbol(JsonWalker& json, const std::function<void()>& read_instructions) {
-  std::string name;
-  json.Members([&](const std::string& key) {
-    if (key == "instructions") return read_instructions();
-    if (key != "name") return json.Skip();
-    std::string_view text;
-    if (json.Record().get(text) == simdjson::SUCCESS) name = text;
-  });
-  return name;
-}
-
 ListedInstruction ReadListedInstruction(Json record) {
   // Offsets count from the start of the ELF file and samples from where it is loaded, but both are taken
   // relative to the kernel's first instruction.
   const bool is_loaded = record["virtual_address"].error() == simdjson::SUCCESS;
   return {NumberIn(record, is_loaded ? "virtual_address" : "code_obj_offset"),
           std::string(Trim(TextIn(record, "name"))), std::string(TextIn(record, "comment"))};
+}
+
+// Calls `read_element` for each element of the array `key` in the object that comes next.
+void ForEachIn(JsonWalker& json, std::string_view key, const std::function<void()>& read_element) {
+  json.Members([&](const std::string& name) { name == key ? json.Elements(read_element) : json.Skip(); });
+}
+
+CodeObject IndexSymbol(JsonWalker& json) {
+  CodeObject symbol;
+  json.Members([&](const std::string& key) {
+    if (key == "instructions") {
+      symbol.locator = json.offset();
+      json.Records([&](Json record) {
+        symbol.has_code = true;
+        symbol.has_lines |= !ReadListedInstruction(record).source.empty();
+      });
+    } else if (key != "name") {
+      json.Skip();
+    } else if (std::string_view name; json.Record().get(name) == simdjson::SUCCESS && !name.empty()) {
+      symbol.kernels = {std::string(name)};
+    }
+  });
+  return symbol;
 }
 
 struct JsonText {
@@ -51,40 +57,19 @@ bool IsJsonListing(std::string_view head) {
 std::vector<CodeObject> IndexJsonListing(std::string_view file, const Limits& limits) {
   JsonText text(file, limits);
   JsonWalker& json = text.json;
-  std::vector<CodeObject> objects;
-  const auto read_object = [&] {
-    CodeObject object{.has_code = true, .locator = json.offset()};
-    ForEachSymbol(json, [&] {
-      bool has_code = false;
-      std::string name = ReadSymbol(json, [&] {
-        json.Records([&](Json record) {
-          has_code = true;
-          object.has_lines |= !ReadListedInstruction(record).source.empty();
-        });
-      });
-      if (has_code && !name.empty()) object.kernels.push_back(std::move(name));
+  std::vector<CodeObject> symbols;
+  ForEachIn(json, "code_objects", [&] {
+    ForEachIn(json, "symbols", [&] {
+      CodeObject symbol = IndexSymbol(json);
+      if (symbol.has_code && !symbol.kernels.empty()) symbols.push_back(std::move(symbol));
     });
-    if (!object.kernels.empty()) objects.push_back(std::move(object));
-  };
-  json.Members(
-      [&](const std::string& key) { key == "code_objects" ? json.Elements(read_object) : json.Skip(); });
-  return objects;
+  });
+  return symbols;
 }
 
-ListedFunction ReadJsonFunction(std::string_view object_text, std::string_view name, const Limits& limits) {
-  JsonText text(object_text, limits);
-  std::optional<uint64_t> wanted;
-  ForEachSymbol(text.json, [&] {
-    std::optional<uint64_t> instructions;
-    const std::string symbol = ReadSymbol(text.json, [&] {
-      instructions = text.json.offset();
-      text.json.Skip();
-    });
-    if (symbol == name && !wanted) wanted = instructions;
-  });
+ListedFunction ReadJsonFunction(std::string_view instructions, const Limits& limits) {
   ListedFunction function;
-  if (!wanted) return function;
-  JsonText(object_text.substr(*wanted), limits).json.Records([&](Json record) {
+  JsonText(instructions, limits).json.Records([&](Json record) {
     function.push_back(ReadListedInstruction(record));
   });
   return function;

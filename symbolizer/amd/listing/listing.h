@@ -18,14 +18,15 @@ struct ListedInstruction {
 };
 using ListedFunction = std::vector<ListedInstruction>;
 
-// In both, a CodeObject's locator is the offset at which its text starts, and an absent function is empty.
+// A CodeObject's locator is the offset at which its text starts. An absent function is empty.
 bool IsObjdumpListing(std::string_view head);
 std::vector<CodeObject> IndexObjdumpListing(std::string_view file);
 ListedFunction ReadObjdumpFunction(std::string_view object_text, std::string_view name);
 
+// Each symbol is a CodeObject, located by its array of instructions, so loading one reads no other.
 bool IsJsonListing(std::string_view head);
 std::vector<CodeObject> IndexJsonListing(std::string_view file, const Limits& limits);
-ListedFunction ReadJsonFunction(std::string_view object_text, std::string_view name, const Limits& limits);
+ListedFunction ReadJsonFunction(std::string_view instructions, const Limits& limits);
 
 // `gpu` may be null: then the instructions tell which counters it has.
 std::shared_ptr<const KernelCode> MakeKernelCode(std::string_view name, ListedFunction function,
