@@ -8,6 +8,11 @@ install(DIRECTORY examples DESTINATION ${CMAKE_INSTALL_DATADIR}/gpusym PATTERN b
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
+# These libraries are compiled into the binary, so their notices go with it.
+foreach(library absl cli11 flatbuffers grpc iberty protobuf protozero)
+  install(FILES /usr/share/doc/lib${library}-dev/copyright OPTIONAL
+    DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME ${library}.txt)
+endforeach()
 install(FILES deploy/systemd/gpusym.service DESTINATION lib/systemd/system)
 
 # The binary writes its own man page and completions.
@@ -47,6 +52,7 @@ endif()
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The gpusym project")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "pprof-compatible GPU profile symbolizer")
 set(CPACK_PACKAGE_DESCRIPTION "It says which kernel, source line and instruction of a GPU profile waits, for
 what, and what to try. It needs no GPU. This package holds the command, its
 server, and the C++ library.")

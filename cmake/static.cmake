@@ -1,5 +1,5 @@
 # As shared libraries, gRPC, Protocol Buffers and Abseil's 50 parts take longer to load than a small
-# command takes to run. The installed CMake package is not affected.
+# command takes to run.
 option(GPUSYM_STATIC_GRPC "Link gRPC, Protocol Buffers and Abseil statically where they have archives" ON)
 if(NOT GPUSYM_STATIC_GRPC)
   return()

@@ -107,6 +107,16 @@ TEST(NvidiaTables, EveryProductAndAliasFindsItsOwnRow) {
   }
 }
 
+TEST(NvidiaTables, WhateverTheCompilerEmitsForATargetIsKnownToRunThere) {
+  for (const Table::Row& row : Table("nvidia/decode_forms.tsv")) {
+    EXPECT_NE(OpcodeNamed(row["opcode"]), nullptr) << row["opcode"];
+    for (const std::string_view sm : row.Words("targets")) {
+      const Gpu* const gpu = GetVendor().FindGpu(fmt::format("sm_{}a", sm));
+      EXPECT_TRUE(GetVendor().CanRun(row["opcode"], *gpu)) << row["opcode"] << " on " << sm;
+    }
+  }
+}
+
 TEST(NvidiaTables, EveryNameInParcasTooltipHasItsLabel) {
   SKIP_WITHOUT_SHARED_DATA();
   const std::string names = testing::ReadFile(testing::Shared("reference/parca-names.tsv"));
