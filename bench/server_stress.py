@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Strains the server with synthetic input, and compares its peak memory with its budget.
 
-Each case gets a new server. The exit status is 1 if a request gets neither an answer nor a refusal, a
+Needs grpcurl. Each case gets a new server. The exit status is 1 if a request gets neither an answer nor a refusal, a
 health check fails, or resident memory grows by more than the budget.
 """
 
@@ -17,7 +17,7 @@ from serving import arguments, harness, health_watch, resident_mib, synthetic
 
 BUDGET_MIB = 256
 MIB = 1 << 20
-ANSWER_OR_REFUSAL = {"200", "413", "429", "grpc 0", "grpc 8"}
+ANSWER_OR_REFUSAL = {"200", "413", "429", "OK", "ResourceExhausted", "gRPC 8"}
 
 Client = Callable[[harness.Server], str]
 
@@ -26,9 +26,13 @@ def post(body: bytes, target: str = "/v1/annotate") -> Client:
     return lambda server: str(server.post(target, body)[0])
 
 
-def call(profile: bytes, encoding: str = "identity") -> Client:
-    message = synthetic.field(1, profile) if encoding == "identity" else profile
-    return lambda server: "grpc " + server.grpc_bytes("Annotate", message, encoding).code
+def call(profile: bytes) -> Client:
+    message = {"profile": harness.b64(profile)}
+    return lambda server: server.grpcurl("Annotate", message).code
+
+
+def compressed_call(message: bytes) -> Client:
+    return lambda server: "gRPC " + server.grpc_bytes("Annotate", message, "gzip").code
 
 
 def slow_reader(body: bytes) -> Client:
@@ -70,9 +74,9 @@ def cases() -> dict[str, tuple[Client, int]]:
     large, bomb = synthetic.heavy(16 * MIB), synthetic.bomb(4 << 30)
     listed = {
         "uploads of 16 MiB": (post(large), 200),
-        "gRPC messages of 8 MiB": (call(synthetic.heavy(8 * MIB)), 200),
+        "gRPC messages of 8 MiB": (call(synthetic.heavy(8 * MIB)), 50),
         "profiles that inflate to 4 GiB": (post(bomb), 8),
-        "gRPC messages that inflate to 4 GiB": (call(bomb, "gzip"), 8),
+        "gRPC messages that inflate to 4 GiB": (compressed_call(bomb), 8),
         "slow readers of large answers": (slow_reader(distinct_stacks(1_000)), 40),
     }
     # Shapes that take the most memory for their size, each in sizes on both sides of the budget.

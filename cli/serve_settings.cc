@@ -2,10 +2,8 @@
 
 #include <re2/re2.h>
 
-#include <sstream>
-
 #include "cli/command.h"
-#include "symbolizer/base/file.h"
+#include "cli/config/config_file.h"
 #include "symbolizer/base/text.h"
 
 namespace gpusym::cli {
@@ -89,18 +87,16 @@ void ApplyEnvironment(CLI::App& app) {
 }
 
 void ApplyConfigFile(CLI::App& app, const std::string& file) {
-  std::istringstream text{std::string(FileBytes(file).view())};
-  for (const CLI::ConfigItem& item : CLI::ConfigTOML().from_config(text)) {
-    if (item.name == "++" || item.name == "--") continue;  // CLI11's marks around a section.
-    std::string name = "--" + item.fullname();
+  for (const auto& [key, values] : ReadConfigFile(file)) {
+    std::string name = "--" + key;
     std::ranges::replace(name, '_', '-');
     CLI::Option* const option = app.get_option_no_throw(name);
     if (option == nullptr || !option->get_configurable() || name == "--config") {
       Fail(ErrorKind::kBadUsage,
            "{}: \"{}\" is not a setting; write the flags of `gpusym serve` as `name = value`", file,
-           Shortened(item.fullname(), 60));
+           Shortened(key, 60));
     }
-    if (option->count() == 0 && !item.inputs.empty()) SetOption(*option, item.inputs, file);
+    if (option->count() == 0 && !values.empty()) SetOption(*option, values, file);
   }
 }
 

@@ -69,6 +69,9 @@ void SetLimits(const ServerConfig& config, grpc::ServerBuilder& builder) {
   grpc::ResourceQuota quota;
   builder.SetResourceQuota(
       quota.Resize(std::max(config.memory_budget / 4, 2 * config.max_grpc_message_bytes)));
+  // Automatic flow-control windows grow to megabytes for each call, and a crowd then overshoots the quota.
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_BDP_PROBE, 0);
+  builder.AddChannelArgument(GRPC_ARG_HTTP2_STREAM_LOOKAHEAD_BYTES, 1 << 20);
   // See Inflate, which cannot tell deflate from protobuf.
   builder.AddChannelArgument(GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0);
   builder.SetCompressionAlgorithmSupportStatus(GRPC_COMPRESS_DEFLATE, false);

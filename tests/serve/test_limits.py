@@ -5,9 +5,10 @@ import json
 import subprocess
 import unittest
 
-from harness import CUBIN, PATIENCE, PROFILE, Server, b64, eventually, needs
+from harness import CUBIN, PATIENCE, PROFILE, ROOT, Server, b64, eventually, needs
 from synthetic import field, label, padded, profile, sample
 
+CSV = (ROOT / "tests/fixtures/amd/samples.csv").read_bytes()
 PLAIN = gzip.decompress(PROFILE.read_bytes())
 
 
@@ -41,6 +42,14 @@ class Limits(unittest.TestCase):
         with Server("--max-decompressed-bytes", 500_000) as server:
             trace = gzip.compress(b"-kernel name = k\n" + b"\n" * 1_000_000)
             self.assert_too_large(server.curl("/v1/simulate", body=trace), "--max-decompressed-bytes")
+
+    def test_record_bytes(self):
+        def with_line_of(size):
+            return server.curl("/v1/annotate", body=CSV.replace(b"\n", b"\n" + b" " * size + b"\n", 1))
+
+        with Server("--max-record-bytes", 200_000) as server:
+            self.assertEqual(with_line_of(200_000).status, 200)
+            self.assert_too_large(with_line_of(200_001), "--max-record-bytes")
 
     def test_binary_bytes(self):
         cubin = CUBIN.read_bytes()

@@ -125,6 +125,21 @@ class Configuration(FolderTest):
         self.assertEqual([reply.json()[key] for key in ["gpu", "maxInputBytes", "maxBinaryBytes"]], ["h100", "2048", "7"])
         self.assertEqual(reply.headers["Access-Control-Allow-Origin"], "https://b")
 
+    def test_the_file_is_real_toml(self):
+        config, data = self.folder / "saved.toml", self.folder / "a#b, c"
+        lines = [f"\ufeffdata_dir = '{data}' # why", "cors-origin = [", '  "https://a", # first', '  "https://b",', "]"]
+        config.write_text("\r\n".join([*lines, "allow-unauthenticated = false"]), "utf-8")
+        with Server("--config", config) as server:
+            self.assertIn("Access-Control-Allow-Origin", server.curl("/healthz", "-H", "Origin: https://b").headers)
+        self.assertTrue((data / "binaries").is_dir())
+
+    def test_a_broken_file_names_its_line(self):
+        for second_line in ["memory-budget = 2GiB", "[server]", "io-timeout = 1.5"]:
+            (self.folder / "broken.toml").write_text(f"workers = 1\n{second_line}\n")
+            done = run_serve(*FREE_PORTS, "--config", self.folder / "broken.toml")
+            self.assertEqual(done.returncode, 2)
+            self.assertIn("broken.toml: line 2", done.stderr)
+
     def test_a_misspelt_key_is_an_error(self):
         (self.folder / "wrong.toml").write_text('tokenfile = "x"\n')
         done = run_serve(*FREE_PORTS, "--config", self.folder / "wrong.toml")

@@ -1,10 +1,12 @@
 #include <gmock/gmock.h>
+#include <rapidcheck.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <future>
 #include <latch>
 
+#include "server/http/query.h"
 #include "server/http/response_cache.h"
 #include "server/runtime/config.h"
 #include "server/runtime/json_string.h"
@@ -170,6 +172,21 @@ TEST(Config, AMalformedAddressNamesItsFlag) {
 
 TEST(JsonString, EscapesAnyBytes) {
   EXPECT_EQ(JsonString("a\"\\\n\xff"), "\"a\\\"\\\\\\u000a\xef\xbf\xbd\"");
+}
+
+TEST(Query, AnyEscapedValuesComeBackAsTheyWere) {
+  EXPECT_TRUE(rc::check([](const std::vector<std::string>& values) {
+    std::string query;
+    Pairs expected;
+    for (const std::string& value : values) {
+      query += "&q=";
+      for (const unsigned char byte : value) query += fmt::format("%{:02x}", byte);
+      expected.emplace_back("q", value);
+    }
+    Pairs parsed;
+    ParseQuery(query, {.parameters = {{"q"}}}, parsed);
+    RC_ASSERT(parsed == expected);
+  }));
 }
 
 TEST(Metrics, CountRequestsByCode) {
