@@ -87,6 +87,14 @@ TEST(WaitTracer, WeighsMemoryAboveLds) {
   EXPECT_TRUE(code->Producers(2, "no_instruction_available").empty());
 }
 
+TEST(WaitTracer, NamesOnlyTheNearestOfVeryManyCauses) {
+  std::vector<std::string> lines(1000, kScalarLoad);
+  lines.emplace_back("s_waitcnt lgkmcnt(0)");
+  const Indices awaited = AwaitedByLast("gfx942", lines);
+  ASSERT_EQ(awaited.size(), 256);
+  EXPECT_EQ(awaited.front(), 1000 - 256);
+}
+
 TEST(WaitTracer, AgreesWithAQueueRunForwards) {
   EXPECT_TRUE(rc::check([] {
     constexpr int kAnAccess = -1;

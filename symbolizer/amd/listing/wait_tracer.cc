@@ -14,6 +14,8 @@ namespace {
 constexpr uint32_t kMostPending = 64;
 // Blocks and accesses looked at for one wait, nearest first. It keeps a whole kernel's cost linear.
 constexpr size_t kSearchBudget = 20'000;
+// Likewise for memory: accesses that finish in any order stay pending until a wait for zero.
+constexpr size_t kMostCauses = 4 * size_t{kMostPending};
 // A wait is there for a value. Stores that share its counter delay it only by the way.
 constexpr double kWriteWeight = 0.25;
 
@@ -46,12 +48,13 @@ class WaitTracer::Search {
     uint32_t room = kMostPending;  // How many older ones that keep order can still be pending.
   };
 
-  // False once nothing older can be pending.
+  // False once nothing older can be pending, or enough are known.
   bool Pass(const Step& step, Path& path) {
     if (step.event == nullptr) {
       if (step.at_most == 0) return false;
       path.room = std::min(path.room, step.at_most);
     } else if (path.room > 0 || !step.is_ordered) {
+      if (pending_.size() == kMostCauses) return false;
       pending_[&step] |= path.newer >= at_most_;
       path.newer = std::min(path.newer + 1, at_most_);
       if (step.is_ordered) --path.room;
@@ -62,7 +65,9 @@ class WaitTracer::Search {
   void Follow(Path path) {
     const ControlFlow::Block& block = flow_.blocks[path.block];
     auto step = std::ranges::lower_bound(track_.steps, path.end, {}, &Step::instruction);
-    while (step != track_.steps.begin() && (--step)->instruction >= block.first) {
+    while (step != track_.steps.begin()) {
+      --step;
+      if (step->instruction < block.first) break;
       if (++work_ > kSearchBudget || !Pass(*step, path)) return;
     }
     for (const uint32_t before : block.predecessors) {
