@@ -1,5 +1,6 @@
 #include "symbolizer/analyse/diff.h"
 
+#include "symbolizer/analyse/report.h"
 #include "symbolizer/engine/engine.h"
 #include "symbolizer/engine/responses.h"
 #include "symbolizer/flame/flame_graph.h"
@@ -40,7 +41,9 @@ v1::DiffResponse Engine::Diff(Inputs base, Inputs next, const v1::Options& optio
   }
   *response.mutable_flame_graph() = BuildDiffFlameGraph(before, after, options);
   if (format == "html") {
-    response.set_document(RenderHtml({.diff = &response}));
+    const v1::ReportResponse report =
+        BuildReport(after, {config_.source_dirs, Overlays(options.model()), options.warps()}, of_next);
+    response.set_document(RenderHtml({.report = &report, .diff = &response}));
     response.clear_flame_graph();
   }
   return response;

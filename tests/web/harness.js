@@ -1,4 +1,4 @@
-// A suite with its own server and browser. Every test fails on a console error, an uncaught exception, a
+// A suite with its own server. Every test fails on a console error, an uncaught exception, a
 // broken Content-Security-Policy or a request to another origin.
 
 import assert from 'node:assert/strict';
@@ -12,7 +12,7 @@ import { pathToFileURL } from 'node:url';
 import { ROW } from '../../web/src/flame/painter.js';
 import { GPUSYM, launchChromium, startServer } from './programs.js';
 
-const PATIENCE_MS = 60_000; // Only a failure takes this long.
+const PATIENCE_MS = 12_000; // Only a failure takes this long.
 const folder = mkdtempSync(join(tmpdir(), 'gpusym-web-'));
 process.on('exit', () => rmSync(folder, { recursive: true }));
 
@@ -83,23 +83,32 @@ export function flameOf(page) {
   };
 }
 
+// Starting a browser costs more than most tests, so all suites share one. Each has its own origin.
+let browser;
+let unfinishedSuites = 0;
+
+async function newPage({ viewport = { width: 1280, height: 900 }, ...media }) {
+  browser ??= launchChromium();
+  const context = (await browser).contexts()[0] ?? (await (await browser).newContext());
+  const page = await context.newPage();
+  await page.setViewportSize(viewport);
+  await page.emulateMedia({ reducedMotion: 'reduce', ...media });
+  return page;
+}
+
 /** @param {string[]} flags Of `gpusym serve`. */
 export function suite(title, flags, defineTests) {
+  unfinishedSuites++;
   describe(title, () => {
-    let started;
+    let server;
     after(async () => {
-      const [server, browser] = (await started) ?? [];
-      await Promise.all([server?.stop(), browser?.close()]);
+      await (await server)?.stop();
+      if (--unfinishedSuites === 0) await (await browser)?.close();
     });
 
     defineTests((name, body, { refusals = [], ...options } = {}) =>
       it(name, async () => {
-        const [{ url }, browser] = await (started ??= Promise.all([startServer(flags), launchChromium()]));
-        const page = await browser.newPage({
-          viewport: { width: 1280, height: 900 },
-          reducedMotion: 'reduce',
-          ...options,
-        });
+        const [{ url }, page] = await Promise.all([(server ??= startServer(flags)), newPage(options)]);
         page.setDefaultTimeout(PATIENCE_MS);
         const faults = [];
         // Chromium logs each refused request, so a test names the statuses that it provokes.

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { shortKey } from '../../web/src/data/keys.js';
-import { inverted } from '../../web/src/flame/reshape.js';
+import { inverted, withoutCallers } from '../../web/src/flame/reshape.js';
 import { search } from '../../web/src/flame/search.js';
 import { ROOT, Tree } from '../../web/src/flame/tree.js';
 import { amount, hex, percent } from '../../web/src/ui/format.js';
@@ -31,6 +31,21 @@ test('inverting in the page gives what the library gives', () => {
   assert.deepEqual(
     totalsByPath(new Tree(inverted(graphOf(samples)), 'total')),
     totalsByPath(new Tree(graphOf(samples, '--invert'), 'total')),
+  );
+});
+
+test('hiding callers gives the graph of the same samples without stacks', () => {
+  const samples = randomSamples(4).map(({ stack: [name, ...stack], count }) => ({
+    stack,
+    count,
+    kernel: `kernel_${name}`,
+    pc: 16 * (1 + (count % 3)),
+    opcode: 'FADD',
+    stall: 'wait',
+  }));
+  assert.deepEqual(
+    totalsByPath(new Tree(withoutCallers(graphOf(samples)), 'total')),
+    totalsByPath(new Tree(graphOf(samples.map((sample) => ({ ...sample, stack: [] }))), 'total')),
   );
 });
 
@@ -67,6 +82,7 @@ test('a short name keeps what tells kernels apart', () => {
       'void lib::Kernel<lib::gemm::Fused<lib::Shape<64, 64>, lib::Shape<8, 8> > >(Params)',
       'lib::Kernel<Fused<…>>',
     ],
+    ['void lib::Gemm<lib::Shape<64, 64>, 8>::operator()<float>(Params)', 'lib::Gemm<…>::operator()<…>'],
     ['runtime.(*mheap).alloc', 'runtime.(*mheap).alloc'],
     ['[libc.so.6]', '[libc.so.6]'],
   ];

@@ -13,24 +13,20 @@ suite('the offline file', [], (test) => {
     diff: [before, after],
   };
   for (const [command, inputs] of Object.entries(pages)) {
-    test(
-      `of ${command} opens on the kernels, and asks for nothing`,
-      async ({ page, flame }) => {
-        const requests = [];
-        page.on('request', (request) => requests.push(request.url()));
-        const url = offlinePage(command, ...inputs);
-        await page.goto(url);
-        await hasTexts(page.locator('.kernel-row .full-name'), [GEMM]);
-        await hasTexts(page.locator('.weight b'), ['75%', '25%']);
-        await flame.click(0.9, 2);
-        await flame.shows(0.05, 3, 'reduce');
-        await page.getByRole('link', { name: 'reduce' }).click();
-        await hasText(page.locator('.finding[open]'), /Barrier/);
-        await hasText(page.locator('.code .annotation').first(), /^LDS/);
-        assert.deepEqual(requests, [url]);
-      },
-      { offline: true },
-    );
+    test(`of ${command} opens on the kernels, and asks for nothing`, async ({ page, flame }) => {
+      const requests = [];
+      page.on('request', (request) => requests.push(request.url()));
+      const url = offlinePage(command, ...inputs);
+      await page.goto(url);
+      await hasTexts(page.locator('.kernel-row .full-name'), [GEMM]);
+      await hasTexts(page.locator('.weight b'), ['75%', '25%']);
+      await flame.click(0.9, 2);
+      await flame.shows(0.05, 3, 'reduce');
+      await page.getByRole('link', { name: 'reduce' }).click();
+      await hasText(page.locator('.finding[open]'), /Barrier/);
+      await hasText(page.locator('.code .annotation').first(), /^LDS/);
+      assert.deepEqual(requests, [url]);
+    });
   }
 
   test('can be saved from the served page, and inverts by itself', async ({ page, upload, flame }) => {

@@ -66,9 +66,9 @@ suite('opening a profile', ['--max-input-bytes', '100000'], (test) => {
   );
 
   test('a link asks for the file that it names, and then shows its view', async ({ page, url }) => {
-    await page.goto(`${url}#file=gpu.pb&tab=kernel&kernel=reduce`);
-    await hasText(page.getByRole('main'), /This link shows gpu\.pb/);
-    await page.getByLabel('Choose files…').setInputFiles(file('gpu.pb', twoKernels()));
+    await page.goto(`${url}#file=linked.pb&tab=kernel&kernel=reduce`);
+    await hasText(page.getByRole('main'), /This link shows linked\.pb/);
+    await page.getByLabel('Choose files…').setInputFiles(file('linked.pb', twoKernels()));
     await hasTexts(page.getByRole('heading', { level: 1 }), ['reduce']);
   });
 
