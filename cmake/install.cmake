@@ -9,7 +9,7 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright)
 # These libraries are compiled into the binary, so their notices go with it.
-foreach(library absl cli11 flatbuffers grpc iberty protobuf protozero)
+foreach(library absl cli11 flatbuffers grpc iberty protobuf protozero tomlplusplus)
   install(FILES /usr/share/doc/lib${library}-dev/copyright OPTIONAL
     DESTINATION ${CMAKE_INSTALL_DOCDIR}/third-party RENAME ${library}.txt)
 endforeach()

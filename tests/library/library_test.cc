@@ -74,15 +74,17 @@ TEST(Library, ABinaryGivesSourceLinesWhetherNamedOrAdded) {
   EXPECT_THAT(report(Symbolizer({{"binary", kCubin}})), HasSubstr("kernels.cu:"));
 }
 
-TEST(Library, DiffAndSimulateCoverTheKernelsOfTheReport) {
-  const Symbolizer symbolizer({{"binary", kCubin}});
-  const int kernels = Parsed<v1::ReportResponse>(symbolizer.Report({Example()})).kernels_size();
-  ASSERT_GT(kernels, 0);
-  EXPECT_EQ(Parsed<v1::DiffResponse>(symbolizer.Diff({Example()}, {Example()})).kernels_size(), kernels);
+TEST(Library, DiffAndSimulateTakeOptionsToo) {
+  const Symbolizer symbolizer;
+  const Symbolizer::Options options = {{"kernel", "apply_drag"}, {"warps", "1"}};
+  EXPECT_EQ(Parsed<v1::DiffResponse>(symbolizer.Diff({Example()}, {Example()}, options)).kernels_size(), 1);
   const auto cubin = Symbolizer::Input::FromFile(kCubin);
-  EXPECT_EQ(Parsed<v1::SimulateResponse>(symbolizer.Simulate(cubin, Example())).kernels_size(), kernels);
-  EXPECT_GE(Parsed<v1::SimulateResponse>(symbolizer.Simulate(cubin, {{"warps", "2"}})).kernels_size(),
-            kernels);
+  for (const Symbolizer::Result& result :
+       {symbolizer.Simulate(cubin, options), symbolizer.Simulate(cubin, Example(), options)}) {
+    const auto response = Parsed<v1::SimulateResponse>(result);
+    ASSERT_EQ(response.kernels_size(), 1);
+    EXPECT_THAT(response.kernels(0).name(), HasSubstr("apply_drag"));
+  }
 }
 
 TEST(Library, LookupListsUnknownNamesAndPassesOnWarnings) {
