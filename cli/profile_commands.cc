@@ -1,6 +1,7 @@
 // The commands that take profiles and print one result: annotate, report, diff and simulate.
 #include "cli/command.h"
 #include "cli/files.h"
+#include "cli/parca_query.h"
 #include "symbolizer/analyse/diff.h"
 #include "symbolizer/base/text.h"
 
@@ -12,13 +13,19 @@ struct ProfileArguments {
   EngineConfig config;
   v1::Options options;
   Output output;
+  ParcaQuery parca;
 
   void AddFlags(CLI::App& app, std::vector<std::string> formats) {
     output.AddFlags(app, std::move(formats));
     AddProfileFlags(app, options);
     AddEngineFlags(app, config);
+    parca.AddFlags(app, options);
   }
 };
+
+void RequireInput(std::string_view name, bool is_given, const v1::Options& options) {
+  if (!is_given && options.query().empty()) Fail(ErrorKind::kBadUsage, "{} is required, or --query", name);
+}
 
 std::vector<std::string> Joined(std::vector<std::string> first, const std::vector<std::string>& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -30,19 +37,18 @@ std::vector<std::string> Joined(std::vector<std::string> first, const std::vecto
 Command AddAnnotateCommand(CLI::App& parent) {
   CLI::App& app = *parent.add_subcommand("annotate", "Turn profiles into an annotated flame graph");
   const auto arguments = std::make_shared<ProfileArguments>();
-  app.add_option("INPUT", arguments->paths, "Profiles or traces, merged; - is standard input")
-      ->required()
-      ->type_name("");
+  app.add_option("INPUT", arguments->paths, "Profiles or traces, merged; - is standard input")->type_name("");
   arguments->AddFlags(app, {"json", "pprof", "folded", "html", "text"});
   app.footer(R"(Examples:
   gpusym annotate gpu.pb.gz --gpu h100                       a summary on a terminal, JSON in a pipe
   gpusym annotate gpu.pb.gz --binary build/ -o gpu.html      a page that works offline
   gpusym annotate a.pb.gz b.pb.gz -o merged.pb.gz            pprof with opcodes and stalls as frames)");
   return {&app, [arguments] {
-            auto& [paths, config, options, output] = *arguments;
+            auto& [paths, config, options, output, parca] = *arguments;
+            RequireInput("INPUT", !paths.empty(), options);
             options.set_format(output.Format("json", paths));
             const InputFiles files(paths, config.limits);
-            output.Write(MakeEngine(config)->Annotate(files.inputs(), options));
+            output.Write(MakeEngine(config)->Annotate(parca.AddTo(files.inputs(), options, config), options));
             if (output.is_terminal() && options.format() == "text") {
               PrintResult(
                   "\nNext: `gpusym report` says what to try, and `-o FILE.html` writes the flame graph.\n");
@@ -55,7 +61,6 @@ Command AddReportCommand(CLI::App& parent) {
   CLI::App& app = *parent.add_subcommand("report", "Say what each kernel waits for, where, and what to try");
   const auto arguments = std::make_shared<ProfileArguments>();
   app.add_option("INPUT", arguments->paths, "PC-sample and kernel-time profiles, merged; - is standard input")
-      ->required()
       ->type_name("");
   arguments->AddFlags(app, {"text", "markdown", "json", "html"});
   app.footer(R"(Examples:
@@ -63,10 +68,11 @@ Command AddReportCommand(CLI::App& parent) {
   gpusym report gpu.pb.gz --binary build/ --source-dir src/  with causes and source lines
   gpusym report gpu.pb.gz --kernel gemm -o review.md)");
   return {&app, [arguments] {
-            auto& [paths, config, options, output] = *arguments;
+            auto& [paths, config, options, output, parca] = *arguments;
+            RequireInput("INPUT", !paths.empty(), options);
             options.set_format(output.Format("text", paths));
             const InputFiles files(paths, config.limits);
-            output.Write(MakeEngine(config)->Report(files.inputs(), options));
+            output.Write(MakeEngine(config)->Report(parca.AddTo(files.inputs(), options, config), options));
             return 0;
           }};
 }
@@ -80,7 +86,7 @@ Command AddDiffCommand(CLI::App& parent) {
   CLI::App& app = *parent.add_subcommand("diff", "Compare two profiles by kernel, cause and line");
   const auto arguments = std::make_shared<Arguments>();
   app.add_option("BASE", arguments->base, "The profile before the change")->required()->type_name("");
-  app.add_option("NEW", arguments->next, "The profile after it")->required()->type_name("");
+  app.add_option("NEW", arguments->next, "The profile after it; --query can fetch it")->type_name("");
   app.add_option("--base", arguments->more_base, "Merge with BASE, such as its kernel-time profile")
       ->allow_extra_args(false)
       ->type_name("FILE");
@@ -95,13 +101,15 @@ Command AddDiffCommand(CLI::App& parent) {
   gpusym diff old.pb.gz new.pb.gz --base old-times.pb.gz --new new-times.pb.gz --threshold 5)");
   return {&app, [arguments] {
             Arguments& a = *arguments;
-            const std::vector<std::string> paths =
-                Joined(Joined({a.base}, a.more_base), Joined({a.next}, a.more_next));
+            RequireInput("NEW", !a.next.empty(), a.options);
+            if (!a.next.empty()) a.more_next.insert(a.more_next.begin(), a.next);
+            const std::vector<std::string> paths = Joined(Joined({a.base}, a.more_base), a.more_next);
             a.options.set_format(a.output.Format("text", paths));
             const InputFiles files(paths, a.config.limits);
             const size_t base_count = 1 + a.more_base.size();
             const v1::DiffResponse diff = MakeEngine(a.config)->Diff(
-                files.inputs().first(base_count), files.inputs().subspan(base_count), a.options);
+                files.inputs().first(base_count),
+                a.parca.AddTo(files.inputs().subspan(base_count), a.options, a.config), a.options);
             a.output.Write(diff);
             const std::vector<std::string> regressions =
                 a.threshold ? Regressions(diff, *a.threshold) : std::vector<std::string>();
@@ -125,6 +133,7 @@ Command AddSimulateCommand(CLI::App& parent) {
                  "Simulate this profile's kernels, with its block frequencies")
       ->type_name("FILE");
   arguments->AddFlags(app, {"text", "json", "pprof"});
+  app.get_option("--query")->excludes("--profile");
   app.footer(R"(Examples:
   gpusym simulate kernels.cubin --kernel gemm --warps 8
   gpusym simulate kernels.cubin --profile gpu.pb.gz
@@ -135,7 +144,7 @@ Command AddSimulateCommand(CLI::App& parent) {
             if (!a.profile.empty()) paths.push_back(a.profile);
             a.options.set_format(a.output.Format("text", paths));
             const InputFiles files(paths, a.config.limits);
-            const Inputs inputs = files.inputs();
+            const std::vector<Input> inputs = a.parca.AddTo(files.inputs(), a.options, a.config);
             a.output.Write(MakeEngine(a.config)->Simulate(inputs[0], inputs.size() > 1 ? &inputs[1] : nullptr,
                                                           a.options));
             return 0;

@@ -4,6 +4,7 @@
 #include "cli/serve_settings.h"
 #include "server/http/probe.h"
 #include "server/serve/serve.h"
+#include "server/sidecar/sidecar.h"
 
 namespace gpusym::cli {
 namespace {
@@ -11,8 +12,7 @@ namespace {
 struct ServeArguments {
   server::ServerConfig server;
   EngineConfig engine;
-  std::unique_ptr<server::Extension> extension =
-      std::make_unique<server::Extension>();  // The sidecar goes here.
+  std::unique_ptr<server::Extension> extension = server::MakeSidecar();
   bool health_check = false;
 };
 

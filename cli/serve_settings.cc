@@ -1,9 +1,8 @@
 #include "cli/serve_settings.h"
 
-#include <re2/re2.h>
-
 #include "cli/command.h"
 #include "cli/config/config_file.h"
+#include "server/runtime/duration.h"
 #include "symbolizer/base/text.h"
 
 namespace gpusym::cli {
@@ -11,30 +10,10 @@ namespace {
 
 using std::chrono::milliseconds;
 
-constexpr std::pair<std::string_view, int64_t> kTimeUnits[] = {
-    {"d", 86'400'000}, {"h", 3'600'000}, {"m", 60'000}, {"s", 1'000}, {"ms", 1}};
-
 milliseconds DurationOfFlag(const std::string& flag, const std::string& text) {
-  if (text == "0") return {};
-  double count = 0;
-  std::string unit;
-  if (RE2::FullMatch(text, R"((\d{1,9}(?:\.\d+)?)([a-z]+))", &count, &unit)) {
-    constexpr double kTenYears = 3'650 * 86'400'000.0;  // For ever, and far from overflowing a clock.
-    for (const auto& [name, size] : kTimeUnits) {
-      if (name == unit)
-        return milliseconds(std::llround(std::min(count * static_cast<double>(size), kTenYears)));
-    }
-  }
+  if (const std::optional<milliseconds> duration = server::ParseDuration(text)) return *duration;
   throw CLI::ValidationError(flag,
                              fmt::format("\"{}\" is not a duration such as 500ms, 30s, 15m, 2h or 7d", text));
-}
-
-std::string DurationText(milliseconds duration) {
-  for (const auto& [name, size] : kTimeUnits) {
-    if (duration.count() >= size && duration.count() % size == 0)
-      return fmt::format("{}{}", duration.count() / size, name);
-  }
-  return "0";
 }
 
 struct FlagAdder {
@@ -49,7 +28,7 @@ struct FlagAdder {
     };
     return app.add_option_function<std::string>(flag.name, store, flag.help)
         ->type_name("TIME")
-        ->default_str(DurationText(*target));
+        ->default_str(server::DurationText(*target));
   }
   CLI::Option* operator()(std::string* target) const {
     return app.add_option(flag.name, *target, flag.help)->type_name(flag.value_name)->capture_default_str();

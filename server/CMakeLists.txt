@@ -3,7 +3,7 @@ find_library(PROMETHEUS_LIBRARY prometheus-cpp-core REQUIRED)
 
 # Everything but gRPC, so that it can be tested under TSan. Only http/transport includes Beast.
 add_library(gpusym_http STATIC)
-gpusym_add_folders(gpusym_http runtime http api)
+gpusym_add_folders(gpusym_http runtime http api pipeline)
 target_link_libraries(gpusym_http PUBLIC gpusym_core ${PROMETHEUS_LIBRARY} PRIVATE Boost::url OpenSSL::SSL)
 
 # The .proto files with their comments, for /openapi.json and gRPC reflection.
@@ -15,5 +15,5 @@ add_custom_command(OUTPUT ${GPUSYM_GENERATED}/schema.binpb DEPENDS ${schema_prot
 gpusym_embed(gpusym_http SchemaFiles ${GPUSYM_GENERATED} ${GPUSYM_GENERATED}/schema.binpb)
 
 add_library(gpusym_server STATIC)
-gpusym_add_folders(gpusym_server grpc serve)
+gpusym_add_folders(gpusym_server grpc serve sidecar)
 target_link_libraries(gpusym_server PUBLIC gpusym_http PRIVATE PkgConfig::Grpc)

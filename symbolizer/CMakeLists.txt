@@ -13,3 +13,9 @@ gpusym_embed_page(gpusym_core)
 add_library(gpusym_facade OBJECT EXCLUDE_FROM_ALL)
 gpusym_add_folders(gpusym_facade library)
 target_link_libraries(gpusym_facade PUBLIC gpusym_core)
+
+find_program(FLATC flatc REQUIRED)
+set(arrow_schema ${CMAKE_CURRENT_SOURCE_DIR}/formats/arrow/ipc.fbs)
+add_custom_command(OUTPUT ${GPUSYM_GENERATED}/arrow/ipc_generated.h DEPENDS ${arrow_schema}
+  COMMAND ${FLATC} --cpp --scoped-enums -o ${GPUSYM_GENERATED}/arrow ${arrow_schema})
+target_sources(gpusym_core PRIVATE ${GPUSYM_GENERATED}/arrow/ipc_generated.h)

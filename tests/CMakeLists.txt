@@ -35,3 +35,7 @@ foreach(folder cli serve)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT "GPUSYM=$<TARGET_FILE:gpusym>")
 endforeach()
+
+target_link_libraries(agent_test PRIVATE gpusym_http)
+add_test(NAME e2e COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/e2e/run)
+set_tests_properties(e2e PROPERTIES ENVIRONMENT GPUSYM=$<TARGET_FILE:gpusym> SKIP_RETURN_CODE 77)

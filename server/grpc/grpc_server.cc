@@ -11,6 +11,7 @@
 #include "server/api/reflection.h"
 #include "server/grpc/call.h"
 #include "server/grpc/message.h"
+#include "server/grpc/refusal.h"
 #include "server/runtime/log.h"
 #include "symbolizer/base/file.h"
 #include "symbolizer/base/text.h"
@@ -19,12 +20,6 @@ namespace gpusym::server {
 namespace {
 
 constexpr char kServiceName[] = "gpusym.v1.Symbolizer";
-
-class Refusal final : public grpc::ServerGenericBidiReactor {
- public:
-  Refusal(grpc::StatusCode code, const std::string& message) { Finish({code, message}); }
-  void OnDone() override { delete this; }
-};
 
 class ReflectionStream final : public grpc::ServerGenericBidiReactor {
  public:

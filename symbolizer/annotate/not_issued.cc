@@ -65,7 +65,7 @@ bool StandInForMissingBase(Profile& profile, ColumnPair columns, const StallKeys
 }  // namespace
 
 void CountNotIssuedOnce(Profile& profile, const IdVector<LabelSetId, SampleLabels>& labels,
-                        Warnings& warnings) {
+                        Warnings& warnings, LoneTwins lone_twins) {
   const bool had_column = std::ranges::any_of(profile.sample_types, [&](ValueType type) {
     return profile.strings[type.type].ends_with(kNotIssuedSuffix);
   });
@@ -104,9 +104,11 @@ void CountNotIssuedOnce(Profile& profile, const IdVector<LabelSetId, SampleLabel
   }
 
   const std::vector<ColumnPair> pairs = needs_column ? NotIssuedColumns(profile) : std::vector<ColumnPair>();
+  bool has_twins = false;
   for (size_t i = 0; i < profile.samples.size(); ++i) {
     const auto [counting, relabelled] = treatments[profile.samples[i].labels];
     if (counting == Counting::kAsIs) continue;
+    has_twins |= counting == Counting::kMoveToNotIssued;
     profile.samples[i].labels = relabelled;
     const std::span<int64_t> values = profile.Values(i);
     if (counting == Counting::kDrop) std::ranges::fill(values, 0);
@@ -118,6 +120,7 @@ void CountNotIssuedOnce(Profile& profile, const IdVector<LabelSetId, SampleLabel
   // In a difference of two profiles, a twin that outgrows its base says nothing about filters.
   const bool is_difference = std::ranges::any_of(profile.values, [](int64_t value) { return value < 0; });
   profile.Coalesce();
+  if (!has_twins || lone_twins == LoneTwins::kLeave) return;
   for (const ColumnPair columns : pairs) {
     if (is_difference || !StandInForMissingBase(profile, columns, keys)) continue;
     warnings.Add(

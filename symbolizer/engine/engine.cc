@@ -57,7 +57,7 @@ GpuProfile Engine::Resolve(std::vector<Profile> profiles, const v1::Options& opt
   FilterSamples(gpu, options);
   if (had_samples && gpu.rows.empty()) warnings.Add("no sample passes the filters");
   SumCells(gpu);
-  TraceCauses(gpu);
+  if (options.format() != "pprof") TraceCauses(gpu);  // It keeps each sample where it was taken.
   Describe(gpu, overlays, warnings);
   WarnOfGaps(gpu, !config_.binaries.empty() || options.view() == "cause", warnings);
   return gpu;

@@ -2,6 +2,8 @@
 
 #include "symbolizer/amd/amd.h"
 #include "symbolizer/amd/rocprof/rocprof.h"
+#include "symbolizer/formats/arrow/agent_files.h"
+#include "symbolizer/formats/otlp/otlp.h"
 #include "symbolizer/nvidia/nvidia.h"
 
 namespace gpusym {
@@ -16,8 +18,7 @@ Vendors AllVendors() {
 
 std::span<const ProfileFormat> RecognisableFormats() {
   static const std::vector<ProfileFormat> formats = {
-      amd::RocprofJsonFormat(),
-      amd::RocprofCsvFormat(),
+      amd::RocprofJsonFormat(), amd::RocprofCsvFormat(), kPadataFormat, kArrowFormat, kOtlpFormat,
   };
   return formats;
 }

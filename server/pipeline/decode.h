@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mutex>
+
+#include "server/pipeline/write.h"
+#include "symbolizer/formats/arrow/agent_records.h"
+#include "symbolizer/symbolize/binary_store.h"
+
+namespace gpusym::server {
+
+// Reads the GPU samples out of an agent's writes. Safe to share between threads.
+class WriteDecoder {
+ public:
+  enum class Wanted { kPcSamples, kAlsoKernelTimes };
+  WriteDecoder(const Limits& limits, Wanted wanted);
+
+  // Every label is on its samples. A pprof keeps its own time, so its `times` are empty. gpusym's own series
+  // is left out. What decoding and annotating will allocate is charged to `memory`.
+  std::vector<TimedProfile> Decode(const Write& write, Reservation& memory);
+
+ private:
+  void ReadStreamed(const Write& write, TimedProfiles& profiles);
+  std::vector<TimedProfile> ReadRaw(std::string_view request,
+                                    const std::function<void(size_t)>& charge) const;
+
+  const Limits& limits_;
+  SampleFilter filter_;
+  std::mutex stacks_mutex_;
+  arrow::KnownStacks stacks_;  // For a server that asks only for the stacks that it lacks.
+};
+
+struct StoredUpload {
+  std::string build_id;
+  uint64_t bytes = 0;
+};
+// Adds the file of an upload to the store. Throws if it holds no GPU code.
+StoredUpload StoreUpload(const Write& upload, BinaryStore& binaries);
+
+}  // namespace gpusym::server
