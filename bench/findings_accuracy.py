@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Holds `gpusym report` against the model-labelled causes of the real kernels in data/gpu.
 
-The peer maps each kernel's largest stall reason straight to a cause. Exits with 1 if a target is missed, and
+No --gpu is passed. The peer maps each kernel's largest stall reason straight to a cause. Exits with 1 if a target is missed, and
 with 77 without the data. $GPUSYM_REAL_CUBINS/<kernel>/kernel.cubin adds the row with binaries.
 """
 
@@ -9,11 +9,14 @@ import argparse
 import gzip
 import json
 import os
+import statistics
 import subprocess
 import sys
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "tests/cli"))
+from pprof_codec import field, read_fields
 
 Json = dict[str, Any]
 
@@ -37,40 +40,19 @@ ALLOWED_MISSES = {"binary": (0, 2), "labels": (1, 3), "no PCs": (2, 4)}
 PROFILE_LOCATION, PROFILE_PERIOD, LOCATION_ADDRESS = 4, 12, 3
 
 
-def read_varint(data: bytes, at: int) -> tuple[int, int]:
-    value = shift = 0
-    while True:
-        value |= (data[at] & 0x7F) << shift
-        shift, at = shift + 7, at + 1
-        if data[at - 1] < 0x80:
-            return value, at
-
-
-def fields(message: bytes) -> Iterator[tuple[int, bytes, bytes]]:
-    """Each field's number, whole encoding and payload. These profiles have varint and delimited fields only."""
-    at = 0
-    while at < len(message):
-        tag, after_tag = read_varint(message, at)
-        value, payload = read_varint(message, after_tag)
-        end = payload + (value if tag & 7 == 2 else 0)
-        yield tag >> 3, message[at:end], message[payload:end]
-        at = end
+def encoded(fields: dict[int, list[Any]], left_out: int) -> bytes:
+    return b"".join(field(tag, value) for tag, values in fields.items() if tag != left_out for value in values)
 
 
 def without_pcs(profile: bytes) -> bytes:
     """What an export from Parca leaves: no addresses and no period."""
-    out = bytearray()
-    for number, whole, payload in fields(gzip.decompress(profile)):
-        if number == PROFILE_LOCATION:
-            kept = b"".join(field for inner, field, _ in fields(payload) if inner != LOCATION_ADDRESS)
-            out += bytes([whole[0], len(kept)]) + kept
-        elif number != PROFILE_PERIOD:
-            out += whole
-    return bytes(out)
+    fields = read_fields(gzip.decompress(profile))
+    fields[PROFILE_LOCATION] = [encoded(read_fields(entry), LOCATION_ADDRESS) for entry in fields[PROFILE_LOCATION]]
+    return encoded(fields, PROFILE_PERIOD)
 
 
 def report(gpusym: str, profile: bytes, truth: Json, *flags: str) -> Json:
-    command = [gpusym, "report", "-", "--format", "json", "--gpu", f"sm_{truth['sm']}", *flags]
+    command = [gpusym, "report", "-", "--format", "json", *flags]
     done = subprocess.run(command, input=profile, capture_output=True, check=True)
     kernel: Json = json.loads(done.stdout)["kernels"][0]
     for column in ("total", "blamed"):
@@ -95,6 +77,17 @@ def first_causes(gpusym: str, folder: Path, truth: Json, cubins: str | None) -> 
     causes["no PCs"] = first_cause(report(gpusym, without_pcs(profile), truth))
     causes["top stall"] = CAUSE_OF_REASON.get(max(truth["reasons"], key=truth["reasons"].get), "-")
     return causes
+
+
+def print_estimate_errors(gpusym: str, truths: dict[Path, Json]) -> None:
+    kernels = [(report(gpusym, (folder / "profile.pb.gz").read_bytes(), truth), truth) for folder, truth in truths.items()]
+    for name, counter, scale in (
+        ("issueUtilisation", "issue_active_pct", 100),
+        ("cyclesPerIssue", "cycles_per_issue", 1),
+        ("warpsPerScheduler", "warps_per_scheduler", 1),
+    ):
+        ratios = [scale * kernel[name] / truth[counter] for kernel, truth in kernels]
+        print(f"{name} / hardware counter: median {statistics.median(ratios):.2f}, {min(ratios):.2f} to {max(ratios):.2f}")
 
 
 def main() -> int:
@@ -125,6 +118,7 @@ def main() -> int:
         missed = among < len(truths) - unlabelled or is_main < len(truths) - other
         print(f"{mode:10} among the labels in {among} of {len(truths)}, the main one in {is_main}" + "  MISSED" * missed)
         failed |= missed
+    print_estimate_errors(gpusym, truths)
     return int(failed)
 
 

@@ -12,7 +12,7 @@ std::vector<BlamedSite> BlameSites(const KernelFacts& facts) {
     if (!facts.kernel.has_code()) continue;
     for (const Cell& cell : sampled.cells) {
       const auto traced = facts.profile.causes.find({cell.site, cell.reason});
-      if (traced == facts.profile.causes.end() || traced->second.empty()) continue;
+      if (traced == facts.profile.causes.end()) continue;
       const std::vector<int64_t> parts = SplitAmong(cell.total, traced->second);
       site.blamed -= cell.total;
       for (size_t i = 0; i < parts.size(); ++i) {

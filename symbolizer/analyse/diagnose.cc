@@ -60,8 +60,8 @@ class Diagnoser {
     const auto [known, is_new] =
         matches_.try_emplace({reason, profile_.sites[waiter].text, profile_.sites[producer].text}, nullptr);
     if (!is_new) return known->second;
-    const std::string_view family = FamilyOf(profile_, waiter);
-    const std::string_view producer_family = FamilyOf(profile_, producer);
+    const std::string_view family = facts_.Family(waiter);
+    const std::string_view producer_family = facts_.Family(producer);
     const SiteId subject = producer_family == kUnknownFamily ? waiter : producer;
     const auto holds = [&](const Condition& condition) { return Holds(condition, subject); };
     for (const Rule& rule : book_.RulesFor(ReasonName(profile_, reason))) {
@@ -85,6 +85,8 @@ class Diagnoser {
         return reason_share >= 0.3 || (has_family && Ratio(family->second.issued, facts_.issued) >= 0.3);
       case Condition::Kind::kBusy:
         return facts_.Pressure(word.empty() ? facts_.PipeOf(subject) : word) >= kBusyPipe;
+      case Condition::Kind::kPipe:
+        return facts_.PipeOf(subject) == word;
       case Condition::Kind::kText:
         return profile_.Text(profile_.sites[subject].text).find(word) != std::string_view::npos;
       case Condition::Kind::kDebug:

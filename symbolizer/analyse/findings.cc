@@ -65,10 +65,14 @@ std::vector<CauseGroup> GroupByCause(const std::vector<DiagnosedStall>& stalls) 
 class Reviewer {
  public:
   Reviewer(const KernelFacts& facts, v1::KernelReport& report)
-      : facts_(facts), profile_(facts.profile), book_(RuleBook::Of(*facts.kernel.vendor)), report_(report) {}
+      : facts_(facts),
+        profile_(facts.profile),
+        book_(RuleBook::Of(*facts.kernel.vendor)),
+        stalls_(Diagnose(facts)),
+        report_(report) {}
 
   void Review() {
-    const std::vector<CauseGroup> groups = GroupByCause(Diagnose(facts_));
+    const std::vector<CauseGroup> groups = GroupByCause(stalls_);
     for (const CauseGroup& group : groups) {
       (*report_.mutable_causes())[std::string(group.cause)] = std::llround(std::min(group.total, 9e18));
     }
@@ -167,10 +171,28 @@ class Reviewer {
     }
   }
 
-  static std::string Sentence(const Diagnosis& diagnosis, const Place& place) {
-    if (place.words.empty() || diagnosis.kind == Diagnosis::Kind::kBuild)
-      return fmt::format("{}.", diagnosis.summary);
-    return fmt::format("{}: {}.", diagnosis.summary, place.words);
+  // `aside` follows the diagnosis.
+  static std::string Sentence(const Diagnosis& diagnosis, const Place& place, std::string_view aside = "") {
+    const std::string clause = fmt::format("{}{}", diagnosis.summary, aside);
+    if (place.words.empty() || diagnosis.kind == Diagnosis::Kind::kBuild) return clause + ".";
+    if (place.share >= 0.6) return fmt::format("{}: {}.", clause, place.words);
+    return fmt::format("{}; the largest part ({} of it): {}.", clause, Percent(place.share), place.words);
+  }
+
+  // One cause can have two mechanisms that need different fixes, such as loads and atomics.
+  void AddSecondMechanism(const CauseGroup& group, const Place& first_place, v1::Finding& finding) const {
+    const Diagnosis& first = group.main();
+    const Diagnosis& second = *group.parts[1].diagnosis;
+    const Place place = FindPlace(profile_, group.parts[1].stalls);
+    const auto aside = [&](size_t part) {
+      return fmt::format(" ({})", Percent(Share(group.parts[part].total)));
+    };
+    finding.set_detail(fmt::format("{}; {}", first.detail, second.detail));
+    finding.set_summary(Sentence(first, first_place, aside(0)) + " " + Sentence(second, place, aside(1)));
+    finding.set_advice(fmt::format("{} As for {}: {}", finding.advice(), second.detail, second.advice));
+    for (const uint64_t pc : place.pcs) {
+      if (std::ranges::find(finding.pcs(), pc) == finding.pcs().end()) finding.add_pcs(pc);
+    }
   }
 
   v1::Finding Describe(const CauseGroup& group) {
@@ -179,20 +201,9 @@ class Reviewer {
     SetPlace(place, finding);
     finding.set_summary(Sentence(group.main(), place));
     finding.set_evidence(Evidence(group, place));
-    // One cause can have two mechanisms that need different fixes, such as loads and atomics.
-    if (group.parts.size() > 1 && group.parts[1].total >= group.total / 4 &&
-        IsWorthNaming(group.parts[1].total)) {
-      const DiagnosisGroup& second = group.parts[1];
-      const Place second_place = FindPlace(profile_, second.stalls);
-      *finding.mutable_detail() += fmt::format(" {}; {} {}", Percent(Share(group.parts[0].total)),
-                                               second.diagnosis->detail, Percent(Share(second.total)));
-      *finding.mutable_summary() += " " + Sentence(*second.diagnosis, second_place);
-      *finding.mutable_advice() += fmt::format(" For the second: {}", second.diagnosis->advice);
-      for (const uint64_t pc : second_place.pcs) {
-        if (std::ranges::find(finding.pcs(), pc) == finding.pcs().end()) finding.add_pcs(pc);
-      }
-    }
     if (group.main().kind == Diagnosis::Kind::kLatency) AdviseOnOccupancy(finding);
+    const double second = group.parts.size() > 1 ? group.parts[1].total : 0;
+    if (second >= group.total / 4 && IsWorthNaming(second / 2)) AddSecondMechanism(group, place, finding);
     return finding;
   }
 
@@ -221,7 +232,14 @@ class Reviewer {
     }
     if (group.main().kind == Diagnosis::Kind::kPipe) {
       const auto [pipe, pressure] = BusiestPipe(group);
-      if (pressure >= 0.1) text += fmt::format("; the {} pipe is about {} busy", pipe, Percent(pressure));
+      if (pressure >= 0.1)
+        text += fmt::format("; the {} pipe is {} {} busy", pipe, facts_.is_traced() ? "about" : "perhaps",
+                            Percent(pressure));
+    }
+    if (group.cause == "barrier") {
+      const std::string work = WorkBeforeBarrier(profile_, place.culprit, group.parts.front().stalls, stalls_,
+                                                 0.01 * facts_.total);
+      if (!work.empty()) text += "; the code before it stalls most on " + work;
     }
     if (const std::string loop = LoopAround(profile_, place.culprit); !loop.empty()) text += "; in " + loop;
     return text + ".";
@@ -269,12 +287,17 @@ class Reviewer {
       report_.add_notes("No cause stands out.");
       return;
     }
-    if (facts_.is_traced()) return;
+    if (facts_.is_traced()) {
+      const auto has_line = [&](const auto& site) { return InnermostLine(profile_, site.id).known(); };
+      if (std::ranges::none_of(facts_.sites, has_line))
+        report_.add_notes("For source lines, build with line information (nvcc -lineinfo, hipcc -g).");
+      return;
+    }
     const auto unlabelled = facts_.families.find(kUnknownFamily);
     const double blind = unlabelled == facts_.families.end() ? 0 : Share(unlabelled->second.total);
     std::string lacks = facts_.kernel.has_pcs
                             ? "without the kernel's code (--binary), what a stall waits for is a guess"
-                            : "without PCs, a stall cannot be traced to a line or to what it waits for";
+                            : "without PCs, a stall cannot be traced to what it waits for";
     if (blind >= 0.1) lacks += fmt::format(", and {} of the samples have no known opcode", Percent(blind));
     report_.add_notes(fmt::format("Less certain: {}.", lacks));
   }
@@ -282,6 +305,7 @@ class Reviewer {
   const KernelFacts& facts_;
   const GpuProfile& profile_;
   const RuleBook& book_;
+  const std::vector<DiagnosedStall> stalls_;
   v1::KernelReport& report_;
   bool advised_on_occupancy_ = false;
 };

@@ -37,7 +37,7 @@ std::span<const GpuProfile::Cause> CausesOf(const GpuProfile& profile, const Cel
 
 KernelFacts::KernelFacts(const GpuProfile& whole, KernelId id, bool counts_not_issued)
     : profile(whole), kernel(whole.kernels[id]) {
-  if (Index(id) < profile.cells.size()) CountSites(profile.cells[id]);
+  CountSites(profile.cells[id]);
   const bool has_twins = kernel.vendor != nullptr && kernel.vendor->has_not_issued_twins();
   // Where only the twins were kept, every sample is a not-issued one, and that says nothing.
   if (counts_not_issued && has_twins && not_issued < total && !has_negative_values) {
@@ -47,13 +47,10 @@ KernelFacts::KernelFacts(const GpuProfile& whole, KernelId id, bool counts_not_i
 }
 
 void KernelFacts::CountSites(std::span<const Cell> cells) {
-  absl::flat_hash_map<StringId, std::string_view> family_of_text;
   absl::flat_hash_map<ReasonId, int64_t> by_reason;
   for (const Cell& cell : cells) {
     if (sites.empty() || sites.back().id != cell.site) {
-      const auto [family, is_new] = family_of_text.try_emplace(profile.sites[cell.site].text);
-      if (is_new) family->second = FamilyOf(profile, cell.site);
-      sites.push_back({cell.site, family->second, {&cell, 0}});
+      sites.push_back({cell.site, Family(cell.site), {&cell, 0}});
     }
     SampledSite& site = sites.back();
     site.cells = {site.cells.data(), site.cells.size() + 1};
@@ -97,6 +94,12 @@ void KernelFacts::EstimatePipes() {
     double& pressure = pipes[timing.unit()];
     pressure = std::min(1.0, pressure + *utilisation * Ratio(site.issued, issued) * timing.issue_interval());
   }
+}
+
+std::string_view KernelFacts::Family(SiteId site) const {
+  const auto [family, is_new] = family_of_text_.try_emplace(profile.sites[site].text);
+  if (is_new) family->second = FamilyOf(profile, site);
+  return family->second;
 }
 
 double KernelFacts::Pressure(std::string_view pipe) const {

@@ -64,11 +64,14 @@ struct KernelFacts {
   double warps_per_scheduler() const { return utilisation.value_or(0) * cycles_per_issue(); }
   double Pressure(std::string_view pipe) const;
   std::string_view PipeOf(SiteId site) const;
+  std::string_view Family(SiteId site) const;
 
  private:
   void CountSites(std::span<const Cell> cells);
   void EstimateUtilisation();
   void EstimatePipes();
+
+  mutable absl::flat_hash_map<StringId, std::string_view> family_of_text_;
 };
 
 }  // namespace gpusym

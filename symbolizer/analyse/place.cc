@@ -47,13 +47,19 @@ class Spot {
   SiteId heaviest() const { return members_.front().first; }
   double share() const { return share_; }
 
+  SourceLine line() const { return key_.first; }
+
   // "LDG at k.cu:84", "LDG at 0x2a0", "LDG (0x2a0 and 31 more)", "LDG", or "" if nothing is known.
   std::string Words() const {
     const std::string mnemonic = Mnemonic(profile_, heaviest());
     const std::string name = mnemonic.empty() ? "the instruction" : mnemonic;
-    const SourceLine line = key_.first;
-    if (line.known()) return fmt::format("{} at {}", name, FileAndLine(profile_.Text(line.file), line.line));
     const std::optional<uint64_t> pc = profile_.sites[heaviest()].pc;
+    if (line().known()) {
+      const std::string_view file = profile_.Text(line().file);
+      // Without an inline chain, a toolkit's line stands for every use of it.
+      const std::string address = pc && IsToolkitHeader(file) ? fmt::format(" ({:#x})", *pc) : "";
+      return fmt::format("{} at {}{}", name, FileAndLine(file, line().line), address);
+    }
     if (!pc) return mnemonic;
     // Those that make up most of the group; a stray sample elsewhere is not worth a mention.
     size_t count = 0;
@@ -110,25 +116,53 @@ Place FindPlace(const GpuProfile& profile, std::span<const DiagnosedStall> stall
     }
   }
 
-  Place place{.words = spot.Words(), .culprit = spot.heaviest(), .waiter = spot.heaviest()};
+  Place place{
+      .words = spot.Words(), .share = spot.share(), .culprit = spot.heaviest(), .waiter = spot.heaviest()};
   AppendHeaviestPcs(profile, anchors, place.pcs);
   AppendHeaviestPcs(profile, all_waiters, place.pcs);
+  using enum Diagnosis::Culprit;
+  const Diagnosis::Culprit role = stalls.front().diagnosis->culprit;
   if (place.words.empty()) return place;
-  const bool blames_earlier = stalls.front().diagnosis->blames_earlier;
   if (traced > at_spot / 2) {
+    if (role != kEarlier) return place;
     const Spot waiting(profile, waiters);
     place.waiter = waiting.heaviest();
-    place.words = fmt::format("{} waits for {}", waiting.Words(), place.words);
+    const bool same_line = spot.line().known() && waiting.line() == spot.line();
+    const std::string name = same_line ? Mnemonic(profile, place.waiter) : "";
+    place.words = fmt::format("{} waits for {}", name.empty() ? waiting.Words() : name, place.words);
   } else if (!guesses.empty()) {
-    place.words = fmt::format("{} waits, probably for {}", place.words, Spot(profile, guesses).Words());
-  } else if (blames_earlier) {
-    place.words = fmt::format("{} waits for an instruction before it", place.words);
-  } else {
-    place.words = fmt::format("it shows on {}", place.words);
+    const std::string guess = Spot(profile, guesses).Words();
+    place.words =
+        role == kEarlier ? fmt::format("{} waits, probably for {}", place.words, guess) : "probably " + guess;
+  } else if (role != kSelf) {
+    place.words = "the wait shows at " + place.words;
   }
-  if (spot.share() < 0.6)
-    place.words = fmt::format("in {} of these samples, {}", Percent(spot.share()), place.words);
   return place;
+}
+
+std::string WorkBeforeBarrier(const GpuProfile& profile, SiteId barrier,
+                              std::span<const DiagnosedStall> waits, std::span<const DiagnosedStall> others,
+                              double least) {
+  const auto pc_of = [&](SiteId site) { return profile.sites[site].pc.value_or(0); };
+  const uint64_t end = pc_of(barrier);
+  uint64_t start = 0;
+  for (const DiagnosedStall& wait : waits) {
+    if (pc_of(wait.waiter) < end) start = std::max(start, pc_of(wait.waiter));
+  }
+  std::map<std::string_view, double> weights;
+  std::vector<DiagnosedStall> before;
+  for (const DiagnosedStall& stall : others) {
+    const uint64_t pc = pc_of(stall.waiter);
+    if (pc < start || pc >= end || stall.diagnosis->cause == waits.front().diagnosis->cause) continue;
+    weights[stall.diagnosis->detail] += stall.total;
+    before.push_back(stall);
+  }
+  if (weights.empty()) return "";
+  const auto heaviest = LargestFirst(weights).front();
+  if (heaviest.second < least) return "";
+  std::erase_if(before,
+                [&](const DiagnosedStall& stall) { return stall.diagnosis->detail != heaviest.first; });
+  return fmt::format("{} ({})", heaviest.first, FindPlace(profile, before).words);
 }
 
 std::string LoopAround(const GpuProfile& profile, SiteId site_id) {

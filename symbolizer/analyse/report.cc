@@ -29,14 +29,17 @@ class ReportBuilder {
       response.set_unit(ValidUtf8(profile_.Text(type.unit)));
     }
     const bool counts_not_issued = CountsNotIssued(profile_);
-    const std::vector<KernelId> order = HeaviestKernelsFirst();
+    const std::vector<WeighedKernel> order = HeaviestKernelsFirst();
     std::vector<std::string> too_few;
-    for (const KernelId id : order) {
+    for (const auto& [id, total] : order) {
+      v1::KernelReport& report = *response.add_kernels();
+      Identify(profile_.kernels[id], report);
+      report.set_total(total);
+      response.set_total(response.total() + total);
+      if (response.kernels_size() > options_.reviewed_kernels) continue;
       const KernelFacts facts(profile_, id, counts_not_issued);
-      AddKernel(facts, *response.add_kernels());
-      response.set_total(response.total() + facts.total);
-      if (facts.total > 0 && facts.Samples(facts.total) < kFewestSamples)
-        too_few.push_back(facts.kernel.name);
+      Review(facts, report);
+      if (total > 0 && facts.Samples(total) < kFewestSamples) too_few.push_back(facts.kernel.name);
     }
     for (v1::KernelReport& kernel : *response.mutable_kernels()) {
       kernel.set_share(std::clamp(Ratio(kernel.total(), response.total()), 0.0, 1.0));
@@ -48,33 +51,37 @@ class ReportBuilder {
   }
 
  private:
-  std::vector<KernelId> HeaviestKernelsFirst() const {
-    std::vector<std::tuple<double, double, std::string_view, KernelId>> weighed;
+  struct WeighedKernel {
+    KernelId id{};
+    int64_t total = 0;
+  };
+
+  std::vector<WeighedKernel> HeaviestKernelsFirst() const {
+    std::vector<WeighedKernel> order;
     for (KernelId id{1}; id < profile_.kernels.next_id(); id = Next(id)) {
-      const Kernel& kernel = profile_.kernels[id];
-      const bool is_sampled = Index(id) < profile_.cells.size() && !profile_.cells[id].empty();
-      if (!is_sampled && !kernel.time_ns) continue;
-      double total = 0;
-      for (size_t i = 0; is_sampled && i < profile_.cells[id].size(); ++i)
-        total += profile_.cells[id][i].total;
-      weighed.emplace_back(-total, -static_cast<double>(kernel.time_ns.value_or(0)), kernel.name, id);
+      if (profile_.cells[id].empty() && !profile_.kernels[id].time_ns) continue;
+      WeighedKernel& weighed = order.emplace_back(WeighedKernel{id});
+      for (const Cell& cell : profile_.cells[id]) weighed.total += cell.total;
     }
-    std::ranges::sort(weighed);
-    std::vector<KernelId> order;
-    order.reserve(weighed.size());
-    for (const auto& entry : weighed) order.push_back(std::get<KernelId>(entry));
+    std::ranges::sort(order, [&](WeighedKernel a, WeighedKernel b) {
+      const Kernel& x = profile_.kernels[a.id];
+      const Kernel& y = profile_.kernels[b.id];
+      return std::tie(b.total, y.time_ns, x.name, x.build_id, a.id) <
+             std::tie(a.total, x.time_ns, y.name, y.build_id, b.id);
+    });
     return order;
   }
 
-  void AddKernel(const KernelFacts& facts, v1::KernelReport& report) {
-    const Kernel& kernel = facts.kernel;
+  static void Identify(const Kernel& kernel, v1::KernelReport& report) {
     report.set_name(ValidUtf8(kernel.name));
     report.set_mangled_name(ValidUtf8(kernel.symbol));
     report.set_build_id(ValidUtf8(kernel.build_id));
     if (kernel.gpu != nullptr) report.set_gpu(kernel.gpu->name);
     report.set_has_code(kernel.has_code());
     if (kernel.time_ns) report.set_time_ns(*kernel.time_ns);
-    report.set_total(facts.total);
+  }
+
+  void Review(const KernelFacts& facts, v1::KernelReport& report) {
     report.set_not_issued(facts.not_issued);
     report.set_cycles_per_issue(facts.cycles_per_issue());
     report.set_warps_per_scheduler(facts.warps_per_scheduler());
@@ -184,7 +191,7 @@ class ReportBuilder {
     }
   }
 
-  void Simulate(const std::vector<KernelId>& order, v1::ReportResponse& response) {
+  void Simulate(const std::vector<WeighedKernel>& order, v1::ReportResponse& response) {
     std::vector<size_t> chosen;
     for (size_t i = 0; i < order.size() && chosen.size() < options_.simulated_kernels; ++i) {
       if (response.kernels(i).has_code() && !response.kernels(i).findings().empty()) chosen.push_back(i);
@@ -193,7 +200,7 @@ class ReportBuilder {
                                        .overlays = options_.overlays,
                                        .kernels_in_request = static_cast<uint32_t>(chosen.size())};
     for (const size_t i : chosen) {
-      if (auto account = ExplainKernel(profile_, order[i], simulation, warnings_)) {
+      if (auto account = ExplainKernel(profile_, order[i].id, simulation, warnings_)) {
         *response.mutable_kernels(i)->mutable_simulation() = std::move(*account);
       }
     }

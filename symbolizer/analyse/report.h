@@ -17,7 +17,9 @@ struct ReportOptions {
   uint32_t warps = 0;  // Per scheduler, for the simulator. 0: estimated.
   // The heaviest kernels with code are simulated too, which takes some milliseconds each.
   size_t simulated_kernels = 3;
-  // Text and Markdown list no instructions beyond each kernel's hottest, and a fleet has very many.
+  // Text and Markdown show only the heaviest kernels and their hottest instructions, and a fleet has very
+  // many. A kernel that is not reviewed has its name, total and time.
+  int reviewed_kernels = INT32_MAX;
   size_t max_instructions = SIZE_MAX;
 };
 

@@ -29,9 +29,12 @@ bool IsAmong(std::string_view word, const std::vector<std::string_view>& alterna
 Condition ParseCondition(std::string_view word) {
   using enum Condition::Kind;
   const size_t colon = word.find(':');
-  return {Keyword<Condition::Kind>(
-              word.substr(0, colon),
-              {{"has", kHas}, {"much", kMuch}, {"busy", kBusy}, {"text", kText}, {"debug", kDebug}}),
+  return {Keyword<Condition::Kind>(word.substr(0, colon), {{"has", kHas},
+                                                           {"much", kMuch},
+                                                           {"busy", kBusy},
+                                                           {"pipe", kPipe},
+                                                           {"text", kText},
+                                                           {"debug", kDebug}}),
           colon == word.npos ? "" : word.substr(colon + 1)};
 }
 
@@ -58,13 +61,15 @@ const RuleBook& RuleBook::Of(const Vendor& vendor) {
 
 void RuleBook::ReadDiagnoses(std::string_view table) {
   using enum Diagnosis::Kind;
+  using enum Diagnosis::Culprit;
   for (const Table::Row& row : Table(table)) {
     diagnoses_[row["name"]] = {
         .cause = row["cause"],
         .detail = row["detail"],
         .kind = Keyword<Diagnosis::Kind>(
             row["kind"], {{"latency", kLatency}, {"pipe", kPipe}, {"queue", kQueue}, {"build", kBuild}}),
-        .blames_earlier = Keyword<bool>(row["culprit"], {{"self", false}, {"earlier", true}}),
+        .culprit = Keyword<Diagnosis::Culprit>(row["culprit"],
+                                               {{"self", kSelf}, {"earlier", kEarlier}, {"behind", kBehind}}),
         .summary = row["summary"],
         .advice = row["advice"],
         .url = row["url"]};

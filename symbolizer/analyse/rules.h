@@ -16,17 +16,18 @@ inline constexpr std::string_view kNoReason = "none";
 
 struct Diagnosis {
   enum class Kind { kLatency, kPipe, kQueue, kBuild };
+  enum class Culprit { kSelf, kEarlier, kBehind };
   std::string_view cause;
   std::string_view detail;
   Kind kind = Kind::kLatency;
-  bool blames_earlier = false;  // The sampled instruction only waits.
+  Culprit culprit = Culprit::kSelf;
   std::string_view summary;
   std::string_view advice;
   std::string_view url;
 };
 
 struct Condition {
-  enum class Kind { kHas, kMuch, kBusy, kText, kDebug };
+  enum class Kind { kHas, kMuch, kBusy, kPipe, kText, kDebug };
   Kind kind = Kind::kHas;
   std::string_view argument;
 };

@@ -16,9 +16,10 @@ SourceLine LineOf(const Profile& profile, const Line& frame) {
 }  // namespace
 
 bool IsToolkitHeader(std::string_view path) {
-  constexpr std::array<std::string_view, 8> kMarks = {
-      "/usr/include/",          "/usr/lib/",        "/bin/../", "/targets/", "/usr/local/cuda", "/opt/rocm",
-      "/site-packages/nvidia/", "/triton/language/"};
+  constexpr auto kMarks = std::to_array<std::string_view>(
+      {"/usr/include/", "/usr/lib/", "/bin/../", "-linux/include/", "/cuda/include/", "GPU Computing Toolkit",
+       "/usr/local/cuda", "/opt/rocm", "/include/hip/", "/site-packages/nvidia/", "/triton/language/",
+       "/cutlass/arch/", "/cute/arch/", "/.julia/packages/"});
   return std::ranges::any_of(kMarks, [&](std::string_view mark) { return path.find(mark) != path.npos; });
 }
 

@@ -13,7 +13,7 @@ namespace gpusym {
 
 // 0.734 -> "73%", 0.004 -> "0.4%"
 inline std::string Percent(double share) {
-  return fmt::format("{:.{}f}%", 100 * share, share > 0 && share < 0.0095 ? 1 : 0);
+  return fmt::format("{:.{}f}%", 100 * share, share >= 0.0005 && share < 0.0095 ? 1 : 0);
 }
 
 // "gemm<float>" of "void gemm<float>(float*, int)".

@@ -19,6 +19,7 @@ v1::ReportResponse Engine::Report(Inputs inputs, const v1::Options& options) con
   } else {
     const bool is_text = format == "text";
     if (is_text) wanted.simulated_kernels = 1;
+    wanted.reviewed_kernels = kListedKernels;
     wanted.max_instructions = kListedInstructions;
     response.set_document(ReportDocument(BuildReport(gpu, wanted, warnings),
                                          is_text ? Document::Style::kText : Document::Style::kMarkdown));

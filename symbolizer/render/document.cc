@@ -10,6 +10,8 @@
 namespace gpusym {
 namespace {
 
+constexpr size_t kScreenColumns = 100;
+
 // A code span's fence is longer than any run of backticks in it.
 std::string CodeSpan(std::string_view bytes) {
   const std::string text = Printable(bytes);
@@ -32,7 +34,8 @@ std::string MarkdownWord(std::string_view word) {
   std::string text;
   for (size_t i = 0; i < word.size(); ++i) {
     const bool is_inside_name = word[i] == '_' && is_alphanumeric(i - 1) && is_alphanumeric(i + 1);
-    if (!is_inside_name && std::string_view("*_[]<>&~$").find(word[i]) != word.npos) text += '\\';
+    const std::string_view special = i == 0 ? "*_[]<&~$>" : "*_[]<&~$";
+    if (!is_inside_name && special.find(word[i]) != word.npos) text += '\\';
     text += word[i];
   }
   return text;
@@ -101,13 +104,14 @@ void Document::Line(std::string_view label, std::string_view text) {
                         MarkdownText(text));
   } else {
     const std::string prefix = Indent() + (label.empty() ? "" : fmt::format("{}: ", label));
-    out_ += Wrapped(text, prefix, Indent().size() + (label.empty() ? 0 : 2));
+    out_ += Wrapped(text, prefix, Indent().size() + (label.empty() && in_item_ ? 0 : 2));
   }
 }
 
 void Document::Code(std::string_view text) {
-  out_ += is_markdown() ? fmt::format("{}- {}\n", Indent(), CodeSpan(text))
-                        : fmt::format("{}  {}\n", Indent(), Shortened(text, 98 - Indent().size()));
+  out_ += is_markdown()
+              ? fmt::format("{}- {}\n", Indent(), CodeSpan(text))
+              : fmt::format("{}  {}\n", Indent(), Shortened(text, kScreenColumns - 2 - Indent().size()));
 }
 
 void Document::Link(std::string_view url) {
@@ -129,7 +133,8 @@ std::string Document::TableRow(const std::vector<Column>& columns, const std::ve
       row += fmt::format("{:<{}}  ", Printable(cells[i]), widths[i]);
     }
   }
-  return row.substr(0, row.find_last_not_of(' ') + 1) + '\n';
+  row.resize(row.find_last_not_of(' ') + 1);
+  return (is_markdown() ? row : Shortened(row, kScreenColumns)) + '\n';
 }
 
 void Document::Table(const std::vector<Column>& columns, const std::vector<Cells>& rows) {

@@ -13,13 +13,13 @@
 namespace gpusym {
 namespace {
 
-constexpr int kOverviewKernels = 8;
 constexpr double kLeastListedShare = 0.02;
 
-// How much is said of one kernel.
+// How much is said of one kernel. With no table rows, it is only the gist of its findings.
 struct Depth {
   int findings = 0;  // In full; the others share a line.
   size_t table_rows = 0;
+  int simulated_loops = 0;
 };
 
 // Source code on one line of a table.
@@ -34,26 +34,33 @@ std::string MainStall(const google::protobuf::Map<std::string, int64_t>& stalls)
   return stalls.empty() ? "" : Shortened(LargestFirst(stalls).front().first, 24);
 }
 
+// Several builds of one kernel are told apart by the start of their build ID.
+std::string TitleAmong(const v1::ReportResponse& report, const v1::KernelReport& kernel, size_t width) {
+  const bool has_namesake = std::ranges::any_of(report.kernels(), [&](const v1::KernelReport& other) {
+    return other.build_id() != kernel.build_id() && other.name() == kernel.name();
+  });
+  const std::string id = has_namesake ? fmt::format(" [{}]", Printable(kernel.build_id().substr(0, 8))) : "";
+  return KernelTitle(kernel.name(), width - id.size()) + id;
+}
+
 class KernelSection {
  public:
   KernelSection(const v1::ReportResponse& report, const v1::KernelReport& kernel, Document& document)
       : report_(report), kernel_(kernel), document_(document) {}
 
   void Write(Depth depth) {
-    document_.Heading(KernelTitle(kernel_.name(), 100));
+    document_.Heading(TitleAmong(report_, kernel_, 100));
     document_.Line("", Size() + Pace());
     if (depth.table_rows > 0) WriteMix();
     const int in_full = FindingsInFull(depth.findings);
-    for (int i = 0; i < in_full; ++i) WriteFinding(i);
+    for (int i = 0; i < in_full; ++i) WriteFinding(i, depth.table_rows > 0);
     if (depth.table_rows == 0) return;
     document_.Break();
     WriteSmallerFindings(in_full);
     for (const std::string& note : kernel_.notes()) document_.Line("", note);
-    if (kernel_.has_simulation()) {
-      for (const std::string& line : SimulationLines(kernel_.simulation())) document_.Line("", line);
-    }
     WriteLines(depth.table_rows);
     WriteInstructions(depth.table_rows);
+    if (kernel_.has_simulation()) WriteSimulation(depth.simulated_loops);
   }
 
  private:
@@ -61,10 +68,12 @@ class KernelSection {
   bool IsWorthListing(int64_t samples) const { return Ratio(samples, kernel_.total()) >= kLeastListedShare; }
 
   std::string Size() const {
+    std::string text = Percent(kernel_.share()) + " of all samples";
     // Weighted samples have a unit of time, and yet do not measure any.
-    std::string text =
-        Grouped(kernel_.total()) + (report_.unit() == "count" ? " samples" : " in weighted samples");
-    if (report_.kernels_size() > 1) text += fmt::format(" ({} of all)", Percent(kernel_.share()));
+    if (report_.unit() == "count") {
+      text = Grouped(kernel_.total()) + (kernel_.total() == 1 ? " sample" : " samples");
+      if (report_.kernels_size() > 1) text += fmt::format(" ({} of all)", Percent(kernel_.share()));
+    }
     if (!kernel_.gpu().empty()) text += " on " + kernel_.gpu();
     if (kernel_.has_time_ns()) text += "; it ran for " + Duration(kernel_.time_ns());
     return text + ".";
@@ -97,12 +106,11 @@ class KernelSection {
     return count;
   }
 
-  void WriteFinding(int index) {
+  void WriteFinding(int index, bool with_evidence) {
     const v1::Finding& finding = kernel_.findings(index);
-    document_.Numbered(index + 1,
-                       fmt::format("{} ({}): {} of samples, worth at most {}{}", finding.cause(),
-                                   finding.detail(), Percent(finding.share()), Gain(finding.speedup()),
-                                   finding.uncertain() ? " (less certain)" : ""));
+    document_.Numbered(index + 1, fmt::format("{}: {} of samples, worth at most {}{}", finding.cause(),
+                                              Percent(finding.share()), Gain(finding.speedup()),
+                                              finding.uncertain() ? " (less certain)" : ""));
     document_.Line("", finding.summary());
     WriteSource(finding.line(), finding.source_text());
     for (const v1::LineReport& line : kernel_.lines()) {
@@ -110,9 +118,9 @@ class KernelSection {
         WriteSource(line.line(), line.text());
       }
     }
-    document_.Line("Evidence", finding.evidence());
+    if (with_evidence) document_.Line("Evidence", finding.evidence());
     document_.Line("Try", finding.advice());
-    document_.Link(finding.url());
+    if (with_evidence) document_.Link(finding.url());
   }
 
   void WriteSource(uint32_t line, std::string_view text) {
@@ -130,6 +138,14 @@ class KernelSection {
     if (!items.empty()) document_.Line("Smaller", fmt::format("{}.", fmt::join(items, "; ")));
   }
 
+  void WriteSimulation(int most_loops) {
+    v1::KernelSimulation shown = kernel_.simulation();
+    while (shown.loops_size() > most_loops) shown.mutable_loops()->RemoveLast();
+    document_.Break();
+    const std::vector<std::string> lines = SimulationLines(shown);
+    for (const std::string& line : lines) document_.Line(&line == lines.data() ? "Simulation" : "", line);
+  }
+
   // Without code no stall moves, and the two columns would be the same.
   std::string Caused(int64_t blamed) const { return kernel_.has_code() ? Share(blamed) : ""; }
 
@@ -139,8 +155,7 @@ class KernelSection {
       if (rows.size() == most || !IsWorthListing(line.blamed())) break;
       std::string place = FileAndLine(line.file(), line.line());
       if (line.caller_line() != 0) place += " from " + FileAndLine(line.caller_file(), line.caller_line());
-      rows.push_back(
-          {Caused(line.blamed()), Share(line.total()), place, Shortened(Squeezed(line.text()), 56)});
+      rows.push_back({Caused(line.blamed()), Share(line.total()), place, Squeezed(line.text())});
     }
     document_.Table({{"caused", true}, {"sampled", true}, {"line"}, {"source"}}, rows);
   }
@@ -159,11 +174,11 @@ class KernelSection {
       rows.push_back({Caused(i->blamed()), Share(i->total()),
                       i->has_pc() ? fmt::format("{:#x}", i->pc()) : "",
                       i->text().empty() ? "(no opcode)" : Shortened(i->text(), 32),
-                      i->line() == 0 ? "" : FileAndLine(i->file(), i->line()),
-                      IsWorthListing(i->total()) ? MainStall(i->stalls()) : ""});
+                      IsWorthListing(i->total()) ? MainStall(i->stalls()) : "",
+                      i->line() == 0 ? "" : FileAndLine(i->file(), i->line())});
     }
     document_.Table(
-        {{"caused", true}, {"sampled", true}, {"pc", true}, {"instruction"}, {"line"}, {"mostly"}}, rows);
+        {{"caused", true}, {"sampled", true}, {"pc", true}, {"instruction"}, {"mostly"}, {"line"}}, rows);
   }
 
   const v1::ReportResponse& report_;
@@ -173,13 +188,13 @@ class KernelSection {
 
 void WriteOverview(const v1::ReportResponse& report, Document& document) {
   std::vector<Document::Cells> rows;
-  for (int i = 0; i < std::min(report.kernels_size(), kOverviewKernels); ++i) {
+  for (int i = 0; i < std::min(report.kernels_size(), kListedKernels); ++i) {
     const v1::KernelReport& kernel = report.kernels(i);
     const std::string cause = kernel.findings().empty() ? ""
                                                         : fmt::format("{} {}", kernel.findings(0).cause(),
                                                                       Percent(kernel.findings(0).share()));
     rows.push_back({kernel.total() == 0 ? "" : Percent(kernel.share()),
-                    kernel.has_time_ns() ? Duration(kernel.time_ns()) : "", KernelTitle(kernel.name(), 54),
+                    kernel.has_time_ns() ? Duration(kernel.time_ns()) : "", TitleAmong(report, kernel, 54),
                     cause});
   }
   document.Table({{"samples", true}, {"time", true}, {"kernel"}, {"main cause"}}, rows);
@@ -202,16 +217,20 @@ std::string ReportDocument(const v1::ReportResponse& report, Document::Style sty
         "Kernel times do not say what a kernel waits for. Add a profile of PC samples as a second input.");
   }
 
-  const Depth full = is_text ? Depth{2, 3} : Depth{5, kListedInstructions};
-  int written = 0;
+  std::vector<const v1::KernelReport*> reviewed;
   for (const v1::KernelReport& kernel : report.kernels()) {
-    if (written == (is_text ? 3 : 5) || (written > 0 && kernel.share() < 0.05)) break;
-    const bool is_brief = is_text && written > 0;
-    if (kernel.instructions().empty() || (is_brief && kernel.findings().empty())) continue;
-    KernelSection(report, kernel, document).Write(is_brief ? Depth{1, 0} : full);
-    ++written;
+    if (reviewed.size() == (is_text ? 3 : 5) || (!reviewed.empty() && kernel.share() < 0.05)) break;
+    const bool has_gist = !is_text || reviewed.empty() || !kernel.findings().empty();
+    if (!kernel.instructions().empty() && has_gist) reviewed.push_back(&kernel);
   }
-  if (report.kernels_size() > 1 && sampled > 0 && (is_text || sampled > written)) {
+  Depth depth = !is_text               ? Depth{5, kListedInstructions, 3}
+                : reviewed.size() == 1 ? Depth{2, 3, 1}
+                                       : Depth{1, 2, 1};
+  for (const v1::KernelReport* kernel : reviewed) {
+    KernelSection(report, *kernel, document).Write(depth);
+    if (is_text) depth = {.findings = 1};
+  }
+  if (report.kernels_size() > 1 && sampled > 0 && (is_text || sampled > std::ssize(reviewed))) {
     document.Paragraph(
         fmt::format("Of {} kernels, --kernel REGEX reviews one in full, and --format json has all.",
                     Grouped(report.kernels_size())));

@@ -17,7 +17,8 @@
 
 namespace gpusym {
 
-// The most instructions of one kernel that a document lists.
+// The most kernels that a document lists, and the most instructions of each.
+inline constexpr int kListedKernels = 6;
 inline constexpr size_t kListedInstructions = 5;
 
 std::string ReportDocument(const v1::ReportResponse& report, Document::Style style);

@@ -115,7 +115,7 @@ def _take_varint(data, at):
     return number - (1 << 64) * (number >> 63), at + 1
 
 
-def _fields(data):
+def read_fields(data):
     found, at = collections.defaultdict(list), 0
     while at < len(data):
         key, at = _take_varint(data, at)
@@ -143,21 +143,21 @@ class Reader:
     """Reads gpusym's output, and holds it to Parca's rule that ids run 1..n in table order."""
 
     def __init__(self, data):
-        top = _fields(gzip.decompress(data))
+        top = read_fields(gzip.decompress(data))
         last = lambda fields, tag: fields[tag][-1] if fields[tag] else 0
         text = lambda fields, tag: top[6][last(fields, tag)].decode(errors="surrogateescape")
-        tables = {tag: [_fields(entry) for entry in top[tag]] for tag in (1, 2, 3, 4, 5)}
+        tables = {tag: [read_fields(entry) for entry in top[tag]] for tag in (1, 2, 3, 4, 5)}
         for tag in (3, 4, 5):
             assert [last(entry, 1) for entry in tables[tag]] == list(range(1, len(tables[tag]) + 1))
         self.types = [(text(entry, 1), text(entry, 2)) for entry in tables[1]]
         self.default_type, self.period = text(top, 14), last(top, 12)
         self.mappings = [text(entry, 5) for entry in tables[3]]
         self.functions = [(text(entry, 2), text(entry, 3), text(entry, 4)) for entry in tables[5]]
-        names = [[self.functions[last(_fields(line), 1) - 1][0] for line in entry[4]] for entry in tables[4]]
+        names = [[self.functions[last(read_fields(line), 1) - 1][0] for line in entry[4]] for entry in tables[4]]
         self.samples = []
         for sample in tables[2]:
             stack = [name for location in _packed(sample[1]) for name in names[location - 1]]
-            labels = [_fields(label) for label in sample[3]]
+            labels = [read_fields(label) for label in sample[3]]
             labels = {text(label, 1): text(label, 2) or (last(label, 3), text(label, 4)) for label in labels}
             self.samples.append(Sample(stack[::-1], _packed(sample[2]), labels))
 
