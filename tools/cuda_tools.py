@@ -23,6 +23,7 @@ class Instruction:
     operands: str
     word: int = 0
     lines: list[str] = field(default_factory=list)  # "file:line", innermost first.
+    in_helper: bool = False  # It belongs to a function that lies inside the kernel's section.
 
 
 @dataclass
@@ -42,45 +43,66 @@ def sm_number(target: str) -> int:
     return int(target.removeprefix("sm_").rstrip("af"))
 
 
-def compile_cubin(source: Path, target: str, flag: str = "", toolkit: Path = Path()) -> bytes:
-    """Goes through PTX to replace this machine's paths. `flag` is -lineinfo, -G or empty."""
-    with tempfile.TemporaryDirectory() as folder:
-        ptx, cubin = Path(folder, "kernels.ptx"), Path(folder, "kernels.cubin")
-        run(toolkit / "nvcc", "-ptx", f"-arch={target}", *flag.split(), source, "-o", ptx, cwd=Path("/"))
-        text = ptx.read_text().replace(f'"{ROOT}/', '"/src/')
-        text = re.sub(r'(\.file\s+\d+ )"[^"]*/include/', r'\1"/cuda/include/', text)
-        ptx.write_text(text)
-        options = ["-g", "--dont-merge-basicblocks", "--return-at-end"] if flag == "-G" else flag.split()
-        run(toolkit / "ptxas", f"-arch={target}", *options, ptx.name, "-o", cubin.name, cwd=Path(folder))
+def compile_ptx(source: Path, target: str, flags: str, toolkit: Path = Path()) -> str:
+    """With this machine's paths replaced."""
+    ptx = run(toolkit / "nvcc", "-ptx", f"-arch={target}", *flags.split(), source, "-o", "-", cwd=Path("/"))
+    return re.sub(r'(\.file\s+\d+ )"[^"]*/include/', r'\1"/cuda/include/', ptx.replace(f'"{ROOT}/', '"/src/'))
+
+
+def assemble(ptx: str, target: str, options: str, toolkit: Path = Path()) -> bytes:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        (folder / "kernels.ptx").write_text(ptx)
+        run(toolkit / "ptxas", f"-arch={target}", *options.split(), "kernels.ptx", "-o", "kernels.cubin", cwd=folder)
         # -G also spells the source's path byte by byte, where its length must not change.
-        return cubin.read_bytes().replace(bytes(FIXTURES), b"src".rjust(len(bytes(FIXTURES)), b"/"))
+        return (folder / "kernels.cubin").read_bytes().replace(bytes(FIXTURES), b"src".rjust(len(bytes(FIXTURES)), b"/"))
+
+
+def compile_cubin(source: Path, target: str, flag: str = "", toolkit: Path = Path()) -> bytes:
+    """`flag` is -lineinfo, -G or empty."""
+    options = "-g --dont-merge-basicblocks --return-at-end" if flag == "-G" else flag
+    return assemble(compile_ptx(source, target, flag, toolkit), target, options, toolkit)
 
 
 def disassemble_cubin(cubin: bytes) -> dict[str, Function]:
     """One entry for each code section, by its function's name."""
     with tempfile.NamedTemporaryFile() as file:
         Path(file.name).write_bytes(cubin)
-        listing = run("nvdisasm", "-c", "-hex", "-gi", file.name)
+        text = run("nvdisasm", "-c", "-hex", "-gi", file.name)
     functions: dict[str, Function] = {}
     function = Function()
     chain: list[str] = []
-    chain_is_used = False
-    for line in listing.splitlines():
+    chain_is_used = in_helper = False
+    for line in text.splitlines():
         half_word = re.search(r"/\* 0x([0-9a-f]{16}) \*/", line)
         if section := re.match(r"\s*\.section\s+\.text\.([^,]+),", line):
-            function, chain = functions.setdefault(section[1], Function()), []
+            function, chain, in_helper = functions.setdefault(section[1], Function()), [], False
         elif label := re.match(r"(\S+):", line):
             function.labels[label[1]] = len(function.instructions) * WORD_BYTES
+            if label[1].startswith("$") and not label[1].startswith("$L_"):
+                chain, in_helper = [], True
         elif place := re.match(r'\s*//## File "([^"]*)", line (\d+)', line):
             chain = [*([] if chain_is_used else chain), f"{Path(place[1]).name}:{place[2]}"]
             chain_is_used = False
         elif half_word and (parts := INSTRUCTION.match(line)):
-            low = int(half_word[1], 16)
-            function.instructions.append(Instruction(int(parts[1], 16), parts[2] or "", parts[3], parts[4], low, chain))
+            pc, low = int(parts[1], 16), int(half_word[1], 16)
+            function.instructions.append(Instruction(pc, parts[2] or "", parts[3], parts[4], low, chain, in_helper))
             chain_is_used = True
         elif half_word:
             function.instructions[-1].word |= int(half_word[1], 16) << 64
     return functions
+
+
+def listing(cubin: bytes) -> str:
+    """nvdisasm's view as a table, with labels turned into offsets. Lines are innermost first."""
+    rows = ["kernel\tpc\tguard\topcode\toperands\tin_helper\tlines\n"]
+    for name, function in disassemble_cubin(cubin).items():
+        offsets = {label: hex(pc) for label, pc in function.labels.items()}
+        for i in function.instructions:
+            operands = " ".join(re.sub(r"[.$][\w.$]+", lambda m, o=offsets: o.get(m[0], m[0]), i.operands).split())
+            operands = re.sub(r"`\((0x\w+)\)", r"\1", operands)
+            rows.append(f"{name}\t{i.pc}\t{i.guard}\t{i.opcode}\t{operands}\t{i.in_helper:d}\t{' '.join(i.lines)}\n")
+    return "".join(rows)
 
 
 class Oracle:

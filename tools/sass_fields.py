@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, islice
 
 from cuda_tools import Oracle
 
@@ -12,6 +12,8 @@ Bits = tuple[int, ...]
 
 UNIFORM_OPERAND_BIT = 91
 OPERAND_BITS = [bit for bit in [*range(16, 105), *range(122, 128)] if bit != UNIFORM_OPERAND_BIT]
+MODIFIER_BITS = range(72, UNIFORM_OPERAND_BIT)  # Where most modifiers lie.
+MOST_NEIGHBOURS_REPAIRED = 2  # For each form; each costs some runs of nvdisasm.
 WIDEST_FIELD = 10
 WIDEST_CONSTRAINED_FIELD = 7  # Fields are joined up to this width when one limits the other's values.
 # nvdisasm derives these from IMAD's operands, and so does the decoder.
@@ -93,13 +95,30 @@ class FormLearner:
         yield [self._base ^ 1 << a ^ 1 << b for a, b in pairs]
         self._join_dependent_bits(sorted(pairs, key=lambda pair: pair[1] - pair[0]), single)
         yield from self._tabulate()
-        for sample in self._samples:
-            if spell(self.fields, sample) != self._tokens(sample):
-                yield from self._repair(sample)
+        for sample in filter(self._is_misspelled, self._samples):
+            yield from self._repair(sample)
+        if any(map(self._is_misspelled, self._samples)):
+            yield from self._memorise()
+        else:
+            yield from self._refine()
+
+    def _refine(self) -> Iterator[list[int]]:
+        """A field can be silent on the base and speak on another sample, whose neighbours then show it."""
+        neighbours = [sample ^ 1 << bit for sample in self._samples for bit in MODIFIER_BITS]
+        yield neighbours
+        for word in islice(filter(self._is_misspelled, neighbours), MOST_NEIGHBOURS_REPAIRED):
+            groups, fields, errors = self._groups, self.fields, sum(map(self._is_misspelled, neighbours))
+            yield from self._repair(word)
+            if any(map(self._is_misspelled, self._samples)) or sum(map(self._is_misspelled, neighbours)) >= errors:
+                self._groups, self.fields = groups, fields
 
     def _tokens(self, word: int) -> Tokens | None:
         answer = self._oracle.answers[word]
         return split_opcode(answer.opcode) if answer else None
+
+    def _is_misspelled(self, word: int) -> bool:
+        tokens = self._tokens(word)
+        return tokens is not None and not any(map(is_placeholder, tokens)) and spell(self.fields, word) != tokens
 
     def _join(self, bits: set[int], widest: int = WIDEST_FIELD) -> bool:
         touched = {group for group in self._groups if bits.intersection(group)}
@@ -126,7 +145,7 @@ class FormLearner:
             self._join(bits, WIDEST_CONSTRAINED_FIELD)
 
     def _repair(self, sample: int) -> Iterator[list[int]]:
-        """Joins the bits that lead from the base to a compiled word which the fields misspell."""
+        """Joins the bits that lead from the base to a word which the fields misspell."""
         differing = [bit for bit in OPERAND_BITS if (sample ^ self._base) >> bit & 1]
         yield [sample ^ 1 << bit for bit in differing]
         base = self._tokens(self._base)
@@ -139,8 +158,22 @@ class FormLearner:
             != Counter(self._tokens(sample)) + Counter(base)
         }
         for bits in (suspects, needed):
-            if bits and spell(self.fields, sample) != self._tokens(sample) and self._join(bits):
+            if bits and self._is_misspelled(sample) and self._join(bits):
                 yield from self._tabulate()
+
+    def _memorise(self) -> Iterator[list[int]]:
+        """For modifiers too tangled to take apart: one sparse field, of the samples and their neighbours."""
+        words = [(sample, sample ^ 1 << bit, bit) for sample in self._samples for bit in OPERAND_BITS]
+        yield [word for _, word, _ in words]
+        telling = [(word, bit) for sample, word, bit in words if self._tokens(word) not in (None, self._tokens(sample))]
+        bits = {bit for _, bit in telling}
+        # Samples can also differ in bits that are valid only when they change together.
+        for a, b in combinations(self._samples, 2):
+            if extract(a, tuple(bits)) == extract(b, tuple(bits)):
+                bits |= {bit for sample, word, bit in words if sample == a and (a ^ b) >> bit & 1 and not self._tokens(word)}
+        order = tuple(sorted(bits))
+        values = {extract(word, order): self._tokens(word) or () for word in [*(w for w, _ in telling), *self._samples]}
+        self.fields = [Field(order, tuple(sorted(values.items())))]
 
     def _tabulate(self) -> Iterator[list[int]]:
         """Tries every value of every group, and joins groups whose tokens overlap until none do."""

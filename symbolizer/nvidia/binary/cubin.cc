@@ -14,17 +14,33 @@ namespace {
 
 constexpr std::string_view kCodePrefix = ".text.";
 
-// In a cubin that was copied from a running program, some symbols hold device addresses, not offsets.
-uint64_t LoadAddress(const std::vector<ElfFile::Symbol>& symbols, const ElfFile::Section& code) {
-  const auto own = std::ranges::find_if(symbols, [&](const ElfFile::Symbol& symbol) {
-    return symbol.is_function && symbol.section == code.index && symbol.name == Cubin::FunctionName(code);
-  });
-  return own == symbols.end() ? 0 : own->value;
-}
+// Where the symbol table puts a function's code.
+class Placement {
+ public:
+  Placement(const std::vector<ElfFile::Symbol>& symbols, const ElfFile::Section& code)
+      : section_(code.index) {
+    for (const ElfFile::Symbol& symbol : symbols) {
+      if (!symbol.is_function || symbol.section == SHN_UNDEF || symbol.name != Cubin::FunctionName(code))
+        continue;
+      // When parca-agent strips a cubin it renumbers the sections, but leaves the old numbers in the symbols.
+      section_ = symbol.section;
+      // In a cubin that was copied from a running program, some symbols hold device addresses, not offsets.
+      load_address_ = symbol.value;
+      if (section_ == code.index) break;
+    }
+  }
 
-uint64_t OffsetOf(const ElfFile::Symbol& symbol, uint64_t load_address) {
-  return symbol.value >= load_address ? symbol.value - load_address : symbol.value;
-}
+  uint64_t load_address() const { return load_address_; }
+  // Nothing for a symbol outside this code.
+  std::optional<uint64_t> OffsetOf(const ElfFile::Symbol& symbol) const {
+    if (symbol.section != section_) return std::nullopt;
+    return symbol.value >= load_address_ ? symbol.value - load_address_ : symbol.value;
+  }
+
+ private:
+  uint32_t section_;
+  uint64_t load_address_ = 0;
+};
 
 // "$<kernel>$<callee>" and "$__internal_3_$<callee>" both give the callee.
 std::string_view CalleeName(std::string_view symbol, std::string_view kernel) {
@@ -78,8 +94,6 @@ bool Cubin::has_lines() const {
   return lines != nullptr && lines->size > 0;
 }
 
-bool Cubin::has_debugger_info() const { return elf_.Find(".nv_debug_info_reg_sass") != nullptr; }
-
 std::vector<const ElfFile::Section*> Cubin::CodeSections() const {
   std::vector<const ElfFile::Section*> sections;
   for (const ElfFile::Section& section : elf_.sections()) {
@@ -101,11 +115,11 @@ const ElfFile::Section& Cubin::CodeSection(std::string_view function) const {
 
 std::vector<Cubin::Helper> Cubin::Helpers(const ElfFile::Section& code) const {
   const std::vector<ElfFile::Symbol> symbols = elf_.Symbols();
-  const uint64_t load_address = LoadAddress(symbols, code);
+  const Placement placement(symbols, code);
   std::vector<Helper> helpers;
   for (const ElfFile::Symbol& symbol : symbols) {
-    const uint64_t offset = OffsetOf(symbol, load_address);
-    if (!symbol.is_function || symbol.section != code.index || offset == 0) continue;
+    const uint64_t offset = placement.OffsetOf(symbol).value_or(0);
+    if (!symbol.is_function || offset == 0) continue;
     helpers.push_back({std::string(CalleeName(symbol.name, FunctionName(code))), offset, symbol.size});
   }
   std::ranges::sort(helpers, {}, &Helper::offset);
@@ -115,19 +129,20 @@ std::vector<Cubin::Helper> Cubin::Helpers(const ElfFile::Section& code) const {
 LineTable Cubin::Lines(const ElfFile::Section& code, uint64_t max_bytes) const {
   if (!has_lines()) return {};
   const std::vector<ElfFile::Symbol> symbols = elf_.Symbols();
+  const Placement placement(symbols, code);
   std::string expanded_lines;
   std::string expanded_names;
   LineTable::Source source{.debug_line = elf_.Expanded(elf_.Find(".debug_line"), max_bytes, expanded_lines),
                            .debug_str = elf_.Expanded(elf_.Find(".debug_str"), max_bytes, expanded_names),
-                           .load_address = LoadAddress(symbols, code)};
+                           .load_address = placement.load_address()};
   bool is_anchored = false;
   for (const std::string_view name : {".rel.debug_line", ".rela.debug_line"}) {
     const ElfFile::Section* const table = elf_.Find(name);
     if (table == nullptr || table->size == 0) continue;
     is_anchored = true;
     for (const auto& [offset, symbol, addend] : elf_.Relocations(*table)) {
-      if (symbol >= symbols.size() || symbols[symbol].section != code.index) continue;
-      source.anchors[offset] = {OffsetOf(symbols[symbol], source.load_address), addend};
+      if (symbol >= symbols.size()) continue;
+      if (const auto start = placement.OffsetOf(symbols[symbol])) source.anchors[offset] = {*start, addend};
     }
   }
   if (!is_anchored) BadInput("the line table has lost the relocations that tie it to its kernels");

@@ -32,8 +32,6 @@ class Cubin {
   const ElfFile& elf() const { return elf_; }
   int sm() const;
   bool has_lines() const;
-  // Whether it describes registers for a debugger, as only -G makes it do.
-  bool has_debugger_info() const;
   // A stripped cubin keeps these, but they are empty.
   std::vector<const ElfFile::Section*> CodeSections() const;
   static std::string_view FunctionName(const ElfFile::Section& code);

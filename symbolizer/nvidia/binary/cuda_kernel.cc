@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "symbolizer/base/bytes.h"
 #include "symbolizer/base/text.h"
 #include "symbolizer/nvidia/sass/decoder.h"
 #include "symbolizer/nvidia/sass/forms.h"
@@ -14,12 +13,14 @@ namespace {
 // Over ten times the largest kernels in use. It bounds the memory that one small compressed file can claim.
 constexpr size_t kMostInstructions = 1 << 22;
 
-// Only the optimiser keeps operands in the reuse cache, which tells -G from -G with -dopt.
-bool ReusesOperands(std::string_view code) {
-  for (size_t at = 0; at + kWordBytes <= code.size(); at += kWordBytes) {
-    if (LoadAt<Word>(code, at, "the code").Bits(122, 3) != 0) return true;
-  }
-  return false;
+// Without optimisation ptxas does not schedule, and gives nearly every instruction the longest stall count.
+// Debug sections prove nothing, as optimised code can have them too.
+bool IsUnscheduled(std::span<const Instruction> instructions) {
+  const auto padding = std::ranges::count(instructions, "NOP", &Instruction::opcode);
+  const auto slowest = std::ranges::count_if(instructions, [](const Instruction& instruction) {
+    return instruction.control->stall_cycles == 15 && instruction.opcode != "NOP";
+  });
+  return slowest > 0.7 * (std::ssize(instructions) - padding);
 }
 
 }  // namespace
@@ -46,7 +47,7 @@ CudaKernel::CudaKernel(const Cubin& cubin, std::string_view name, const LoadOpti
     }
   });
   ResolveCalls();
-  is_debug_build_ = cubin.has_debugger_info() && !ReusesOperands(code);
+  is_debug_build_ = IsUnscheduled(instructions_);
   flow_ = BuildControlFlow(instructions_);
   blame_.emplace(instructions_, flow_);
 }

@@ -8,7 +8,6 @@
 namespace gpusym::nvidia {
 namespace {
 
-constexpr std::string_view kFatMagic = "\x50\xed\x55\xba";
 constexpr std::string_view kFatBinary = "the fat binary";
 constexpr uint16_t kCubinEntry = 2;
 constexpr uint64_t kLz4Flag = 0x2000;
@@ -23,23 +22,17 @@ struct FatHeader {
 
 }  // namespace
 
-bool IsFatBinary(std::string_view bytes) { return bytes.starts_with(kFatMagic); }
-
-void AppendFatEntries(std::string_view bytes, std::vector<std::string_view>& entries) {
-  // A linker pads between the fat binaries that it joins.
-  for (size_t at = 0; (at = bytes.find_first_not_of('\0', at)) != std::string_view::npos;) {
-    const auto header = LoadAt<FatHeader>(bytes, at, kFatBinary);
-    if (!IsFatBinary(bytes.substr(at)) || header.header_size < sizeof(FatHeader)) {
-      BadInput("the fat binary is damaged: there is no header at offset {}", at);
-    }
-    at += Slice(bytes, at, header.header_size, kFatBinary).size();
-    std::string_view rest = bytes.substr(at, header.entries_size);
-    while (!rest.empty()) {
-      entries.push_back(rest.substr(0, FatEntry(rest).stored_size()));
-      rest.remove_prefix(entries.back().size());
-    }
-    at += Slice(bytes, at, header.entries_size, kFatBinary).size();
+size_t AppendFatEntries(std::string_view bytes, std::vector<std::string_view>& entries) {
+  const auto header = LoadAt<FatHeader>(bytes, 0, kFatBinary);
+  if (!bytes.starts_with(kFatMagic) || header.version != 1 || header.header_size < sizeof(FatHeader)) {
+    BadInput("the fat binary is damaged: there is no header {} bytes before its end", bytes.size());
   }
+  Slice(bytes, 0, header.header_size, kFatBinary);
+  for (std::string_view rest = bytes.substr(header.header_size, header.entries_size); !rest.empty();) {
+    entries.push_back(rest.substr(0, FatEntry(rest).stored_size()));
+    rest.remove_prefix(entries.back().size());
+  }
+  return header.header_size + Slice(bytes, header.header_size, header.entries_size, kFatBinary).size();
 }
 
 FatEntry::FatEntry(std::string_view bytes)

@@ -8,11 +8,11 @@
 
 namespace gpusym::nvidia {
 
-bool IsFatBinary(std::string_view bytes);
+inline constexpr std::string_view kFatMagic = "\x50\xed\x55\xba";
 
-// Adds the entries of every fat binary in `bytes`, each with its header. On damage it throws, and those
-// before the damage have been added.
-void AppendFatEntries(std::string_view bytes, std::vector<std::string_view>& entries);
+// Adds the entries of the fat binary that `bytes` start with, each with its header, and returns its size. On
+// damage it throws, and those before the damage have been added.
+size_t AppendFatEntries(std::string_view bytes, std::vector<std::string_view>& entries);
 
 class FatEntry {
  public:
@@ -20,7 +20,6 @@ class FatEntry {
   explicit FatEntry(std::string_view bytes);
 
   bool is_cubin() const;
-  uint32_t sm() const { return header_.sm; }
   uint64_t stored_size() const { return header_.header_size + payload_.size(); }
   uint64_t expanded_size() const;
   // Valid while this and the constructor's bytes live. Throws if it is damaged or over `max_bytes`.
@@ -33,8 +32,7 @@ class FatEntry {
     uint32_t header_size;
     uint64_t padded_size;
     uint32_t compressed_size;
-    uint32_t unused[2];
-    uint32_t sm;
+    uint32_t unused[3];
     uint64_t name_range;
     uint64_t flags;
     uint64_t reserved;

@@ -4,7 +4,6 @@
 #include <set>
 #include <tuple>
 
-#include "symbolizer/base/containers.h"
 #include "symbolizer/base/table.h"
 #include "symbolizer/base/text.h"
 
@@ -67,7 +66,7 @@ std::optional<Form> Form::Find(uint32_t code, int sm) {
   form.opcode_ = (*nearest)["opcode"];
   form.has_uniform_guard_ = (*nearest)["guard"] == "UP";
   for (const std::string_view part : nearest->Words("spelling")) {
-    form.fields_.push_back(part.starts_with('$') ? ParseField(part) : Field{.tokens = {part}});
+    form.fields_.push_back(part.starts_with('$') ? ParseField(part) : Field{.tokens = {{0, part}}});
   }
   return form;
 }
@@ -77,11 +76,10 @@ Form::Field Form::ParseField(std::string_view name) {
   Field field;
   for (const std::string_view bit : row.Words("bits"))
     field.bits.push_back(ParseNumber<uint8_t>(bit).value());
-  field.tokens.resize(size_t{1} << field.bits.size());
   for (const std::string_view entry : row.Words("values")) {  // "1,5=U8"
     const size_t equals = entry.find('=');
     for (const std::string_view value : Split(entry.substr(0, equals), ',')) {
-      field.tokens.at(ParseNumber<size_t>(value).value()) = entry.substr(equals + 1);
+      field.tokens[ParseNumber<uint64_t>(value).value()] = entry.substr(equals + 1);
     }
   }
   return field;
@@ -90,9 +88,10 @@ Form::Field Form::ParseField(std::string_view name) {
 std::string Form::Spell(Word word) const {
   std::string text;
   for (const Field& field : fields_) {
-    size_t value = 0;
+    uint64_t value = 0;
     for (size_t place = 0; place < field.bits.size(); ++place) value |= word.Bits(field.bits[place]) << place;
-    const std::string_view tokens = field.tokens[value];
+    const auto known = field.tokens.find(value);
+    const std::string_view tokens = known == field.tokens.end() ? "" : known->second;
     if (text.empty()) {
       text = tokens.empty() ? opcode_ : tokens;
     } else if (!tokens.empty()) {

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "symbolizer/base/containers.h"
 #include "symbolizer/nvidia/sass/word.h"
 
 namespace gpusym::nvidia {
@@ -22,8 +23,8 @@ class Form {
 
  private:
   struct Field {
-    std::vector<uint8_t> bits;             // Least significant first.
-    std::vector<std::string_view> tokens;  // By the value of those bits.
+    std::vector<uint8_t> bits;                               // Least significant first.
+    absl::flat_hash_map<uint64_t, std::string_view> tokens;  // By the value of those bits.
   };
   static Field ParseField(std::string_view name);
 

@@ -40,7 +40,8 @@ Role RoleOf(const Instruction& instruction) {
   using enum Role;
   static const StringMap<Role, std::string_view> roles = RolesByOpcode();
   const auto found = roles.find(std::string_view(instruction.opcode));
-  if (found == roles.end()) return kNone;
+  // ptxas pads with loads that never run.
+  if (found == roles.end() || instruction.text.starts_with("@!PT ")) return kNone;
   const auto has = [&](std::string_view part) { return instruction.text.find(part) != std::string::npos; };
   switch (found->second) {
     case kBulkLoad:
