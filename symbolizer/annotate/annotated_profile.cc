@@ -16,8 +16,7 @@ struct AddedLabels {
   StringId label{};
   StringId text{};
   AnnotationId annotation{};
-  std::optional<uint64_t> pc;
-  auto key() const { return std::tuple(vendor, gpu, label, text, annotation, pc); }
+  auto key() const { return std::tuple(vendor, gpu, label, text, annotation); }
 };
 enum class AddedLabelsId : uint32_t {};
 
@@ -54,7 +53,7 @@ class ProfileAnnotator {
       LabelSetId& labels = label_sets_[{sample.labels, site.labels}];
       if (labels == LabelSetId{})
         labels = Relabel(sample.labels, added_[site.labels], gpu_.reasons[row.reason]);
-      sample.labels = labels;
+      sample.labels = site.pc.key == StringId{} ? labels : WithLabel(labels, site.pc);
     }
     // Without binaries, distinct samples stay distinct.
     if (!gpu_.site_of_instruction.empty()) profile_.Coalesce();
@@ -64,7 +63,15 @@ class ProfileAnnotator {
   struct SiteFrames {
     LocationId source{}, line{}, instruction{};
     AddedLabelsId labels{};
+    Label pc;  // Apart from `labels`, which many sites share.
   };
+
+  LabelSetId WithLabel(LabelSetId id, const Label& label) {
+    const auto& others = profile_.label_sets[id].labels;
+    extended_.labels.assign(others.begin(), others.end());
+    extended_.labels.push_back(label);
+    return profile_.label_sets.Intern(extended_);
+  }
 
   LocationId OwnFrame(std::string_view name, std::string_view label, std::string_view file) {
     StringTable& strings = profile_.strings;
@@ -80,8 +87,7 @@ class ProfileAnnotator {
     const Kernel& kernel = gpu_.kernels[site.kernel];
     const std::optional<uint64_t> kept_pc = for_parca_ ? site.pc : std::nullopt;
     frames.source = NamedLocation(site.location);
-    frames.labels =
-        added_.Intern({kernel.vendor, kernel.gpu, site.label, site.text, site.annotation, kept_pc});
+    frames.labels = added_.Intern({kernel.vendor, kernel.gpu, site.label, site.text, site.annotation});
 
     const Line innermost = profile_.locations[site.location].lines[0];
     if (for_parca_ && innermost.line != 0) {
@@ -91,6 +97,7 @@ class ProfileAnnotator {
     }
     const std::string_view label = gpu_.Text(site.label);
     if (kept_pc) {
+      frames.pc = profile_.MakeLabel("gpusym_pc", fmt::format("{:#x}", *kept_pc));
       const std::string_view name = label.empty() ? kUnknownOpcode : label;
       frames.instruction = OwnFrame(name, name, fmt::format("{} +{:#x}", kInstructionFrameFile, *kept_pc));
     } else if (!label.empty()) {
@@ -139,7 +146,6 @@ class ProfileAnnotator {
     const v1::Latency& latency = annotation.timing().latency();
     if (added.gpu != nullptr) add(kGpuLabel, added.gpu->name);
     if (added.text != added.label) add(kInstructionTextLabel, gpu_.Text(added.text));
-    if (added.pc) add("gpusym_pc", fmt::format("{:#x}", *added.pc));
     add("gpusym_unit", annotation.timing().unit());
     if (latency.max() != 0) {
       add("gpusym_latency", latency.min() == latency.max()
@@ -162,6 +168,7 @@ class ProfileAnnotator {
   absl::flat_hash_map<StringId, LocationId> instruction_frames_;
   InternTable<AddedLabelsId, AddedLabels> added_;
   absl::flat_hash_map<std::pair<LabelSetId, AddedLabelsId>, LabelSetId> label_sets_;
+  LabelSet extended_;
 };
 
 }  // namespace

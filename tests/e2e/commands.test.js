@@ -54,7 +54,7 @@ test('diff and simulate take a query too', async (scene) => {
   const base = join(scene.folder(), 'base.pb.gz');
   writeFileSync(base, writePprof([pcSample({ value: 77 })]));
   assert.match(JSON.stringify(await json('diff', base, ...flags(AGENTS))), /"77".*"13"/);
-  await agent.writeArrow(arrowV2(kernelRows({ value: 50 })));
+  await agent.writeArrow(arrowV2(kernelRows({ value: 50, stall: 'selected' })));
   await gpusym.untilMetric('gpusym_enriched_writes_total', 3);
   const { kernels } = await json('simulate', CUBIN_PATH, ...flags(ENRICHED));
   assert.deepEqual(kernels.map(({ name }) => name.split('(')[0]), ['apply_drag']);

@@ -29,16 +29,14 @@ function assertEnriched(enriched, { truth, rows }) {
   for (const { offset, samples: expected } of truth.top_pcs) {
     assert.equal(total(samples.filter((row) => row.labels.gpusym_pc === `0x${offset.toString(16)}`)), expected);
   }
-  for (const row of enriched) {
-    assert.equal(row.series.node, 'gpu-1');
-    assert.equal(row.period, truth.period_ns);
-    assert.equal(row.duration, 1e9);
-    assert.equal(row.labels.cuda_stall_reason, STALL_PREFIX + nameOf(row.frames[0]));
-    assert.ok(row.frames[1].lines[0].file.endsWith(`+${row.labels.gpusym_pc}`));
-    assert.equal(row.frames[2].buildId, truth.build_id);
-    assert.equal(row.frames[2].lines[0].systemName, rows[0].frames[0].lines[0].systemName);
-    assert.deepEqual(row.frames.slice(3).map(({ address }) => address), LAUNCH.map(({ address }) => address));
-  }
+  const summaries = new Set(enriched.map(({ series, period, duration, labels, frames: [stall, opcode, kernel, ...launch] }) => [
+    series.node, period, duration, kernel.buildId, kernel.lines[0].systemName, launch.map(({ address }) => address),
+    labels.cuda_stall_reason === STALL_PREFIX + nameOf(stall), opcode.lines[0].file.endsWith(`+${labels.gpusym_pc}`),
+  ].join(' ')));
+  assert.deepEqual([...summaries], [[
+    'gpu-1', truth.period_ns, 1e9, truth.build_id, rows[0].frames[0].lines[0].systemName, LAUNCH.map(({ address }) => address),
+    true, true,
+  ].join(' ')]);
 }
 
 for (const [protocol, send] of Object.entries(PROTOCOLS)) {

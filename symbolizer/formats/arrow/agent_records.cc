@@ -84,12 +84,17 @@ class SampleReader::Target {
   StackId StackOf(Items locations) {
     return Cached(stacks_, locations, [&] {
       profiles_.AdmitStack(locations.size);
-      frames_.clear();
-      for (uint64_t i = 0; i < locations.size; ++i) {
-        const Value location = locations[i];
-        frames_.push_back(Cached(locations_, location, [&] { return LocationOf(location); }));
+      StackId stack{};
+      for (uint64_t depth = 0; depth < locations.size; ++depth) {
+        const Value location = locations[locations.size - 1 - depth];
+        if (depth == path_.size() || path_[depth].first != location) {
+          path_.resize(depth);
+          const LocationId leaf = Cached(locations_, location, [&] { return LocationOf(location); });
+          path_.emplace_back(location, builder_.Push(stack, leaf));
+        }
+        stack = path_[depth].second;
       }
-      return builder_.Stack(frames_);
+      return stack;
     });
   }
 
@@ -142,7 +147,8 @@ class SampleReader::Target {
   absl::flat_hash_map<Value, FunctionId> functions_;
   absl::flat_hash_map<Value, LocationId> locations_;
   absl::flat_hash_map<Items, StackId> stacks_;
-  std::vector<LocationId> frames_;
+  // The last stack, root first. The next one mostly differs only in its GPU frame.
+  std::vector<std::pair<Value, StackId>> path_;
 };
 
 // Walks one batch's rows. What a run of rows shares is worked out when the run starts.

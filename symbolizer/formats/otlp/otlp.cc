@@ -110,7 +110,9 @@ class OtlpTarget {
         frames.push_back(LocationOf(at));
       });
       profiles_.AdmitStack(frames.size());
-      return builder_.Stack(frames);
+      StackId stack{};
+      for (size_t depth = frames.size(); depth-- > 0;) stack = builder_.Push(stack, frames[depth]);
+      return stack;
     });
   }
 

@@ -38,10 +38,9 @@ std::optional<LabelSetId> TimedProfiles::Builder::Labels(const LabelSet& labels)
   return kept_[id] ? std::optional(id) : std::nullopt;
 }
 
-StackId TimedProfiles::Builder::Stack(std::span<const LocationId> leaf_first) {
+StackId TimedProfiles::Builder::Push(StackId callers, LocationId leaf) {
   const size_t known = profile().stacks.size();
-  StackId stack{};
-  for (size_t depth = leaf_first.size(); depth-- > 0;) stack = profile().Push(stack, leaf_first[depth]);
+  const StackId stack = profile().Push(callers, leaf);
   constexpr size_t kBytesWithIndex = 32;
   owner_.budget_.Charge(profile().stacks.size() - known, kBytesWithIndex);
   return stack;

@@ -60,7 +60,7 @@ class TimedProfiles {
     StringId Text(std::string_view text);
     // Nothing if the filter refuses samples with these labels.
     std::optional<LabelSetId> Labels(const LabelSet& labels);
-    StackId Stack(std::span<const LocationId> leaf_first);
+    StackId Push(StackId callers, LocationId leaf);
     void Add(Sample sample, int64_t value, int64_t time, int64_t duration);
 
    private:

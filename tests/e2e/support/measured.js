@@ -16,10 +16,12 @@ export function asAgentRows(pprof, labels) {
   }));
 }
 
+let profiles;
+
 /** The measured profiles. Their counts are real; the launch stack, times and other labels are made up. */
 export function realProfiles() {
   const folder = join(SHARED, 'data/gpu');
-  return readdirSync(folder).filter((name) => name.startsWith('sm')).map((name) => ({
+  return profiles ??= readdirSync(folder).filter((name) => name.startsWith('sm')).map((name) => ({
     name,
     truth: JSON.parse(readFileSync(join(folder, name, 'truth.json'))),
     rows: asAgentRows(readFileSync(join(folder, name, 'profile.pb.gz')), { comm: name }),
