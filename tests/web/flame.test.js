@@ -64,6 +64,15 @@ suite('the flame graph', [], (test) => {
     await flame.shows(0.62, 3, GEMM);
   });
 
+  withGraph('can start at the kernels, and leads to the kernel view', async ({ page, flame }) => {
+    await page.getByLabel('Hide callers').check();
+    await flame.shows(0.7, 1, GEMM);
+    await flame.shows(0.8, 1, 'reduce');
+    await flame.click(0.8, 2);
+    await page.getByRole('link', { name: 'Open in the kernel view' }).click();
+    await hasText(page.getByRole('listbox').getByRole('option', { selected: true }), /^0x0080\s+LDS/);
+  });
+
   withGraph(
     'explains an instruction in a tooltip whose link can be reached',
     async ({ page, url, flame }) => {

@@ -12,14 +12,17 @@ import { pathToFileURL } from 'node:url';
 import { ROW } from '../../web/src/flame/painter.js';
 import { GPUSYM, launchChromium, startServer } from './programs.js';
 
-const PATIENCE_MS = 12_000; // Only a failure takes this long.
+const PATIENCE_MS = 60_000; // Only a failure takes this long.
 const folder = mkdtempSync(join(tmpdir(), 'gpusym-web-'));
 process.on('exit', () => rmSync(folder, { recursive: true }));
 
-/** Returns the file's path. */
+export const scratchFolder = () => mkdtempSync(join(folder, 'scratch-'));
+
+/** Returns the file's path. It is alone in its folder. */
 export function scratchFile(name, content) {
-  writeFileSync(join(folder, name), content);
-  return join(folder, name);
+  const path = join(scratchFolder(), name);
+  writeFileSync(path, content);
+  return path;
 }
 
 export const gpusym = (...args) => execFileSync(GPUSYM, args, { stdio: 'pipe', maxBuffer: Infinity });

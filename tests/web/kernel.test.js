@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { eventually, gpusym, hasText, hasTexts, openTab, suite } from './harness.js';
 import { pprof } from './pprof.js';
 import { file, twoKernels } from './profiles.js';
@@ -18,7 +17,7 @@ suite('the kernel view', [], (test) => {
     page,
     upload,
   }) => {
-    await upload({ ...file('profile.pb.gz', readFileSync(PROFILE)) });
+    await upload(PROFILE);
     await page.getByRole('link', { name: 'gather_potential' }).click();
     await selected(instructions(page)).waitFor();
     assert.equal(await page.locator('.arrow').count(), 0);
@@ -52,6 +51,22 @@ suite('the kernel view', [], (test) => {
     await page.reload();
     await hasText(selected(instructions(page)), row(load));
     await hasText(page.locator('.simulation'), /Sampled[^]*Simulated/);
+  });
+
+  test('has the same blame as the flame graph of what was waited for', async ({ page, url, flame }) => {
+    const view = ['--binary', CUBIN, '--kernel', 'gather_potential', '--format', 'json'];
+    const [{ name, instructions: rows }] = JSON.parse(gpusym('report', PROFILE, ...view)).kernels;
+    const [{ blamed }] = rows.sort((a, b) => (b.blamed ?? 0) - (a.blamed ?? 0));
+    await page.goto(`${url}#example=1&tab=flame&callers=hide`);
+    await page.getByRole('radio', { name: 'What it waited for' }).check();
+    await flame.shows(0.01, 1, name);
+    await eventually(async () => {
+      await flame.point(0.01, 2);
+      assert.match(
+        await page.getByRole('tooltip').innerText(),
+        new RegExp(`^LDG[^]* ${Number(blamed).toLocaleString('en')} samples`),
+      );
+    });
   });
 
   test('groups by opcode when there are no PCs', async ({ page, upload }) => {

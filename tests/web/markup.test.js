@@ -1,7 +1,6 @@
 // Text from a profile, a file name or a source file must stay text.
 
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { eventually, hasText, offlinePage, openTab, scratchFile, suite } from './harness.js';
 import { pprof } from './pprof.js';
@@ -85,7 +84,7 @@ suite('markup', ['--source-dir', dirname(source), '--binary', CUBIN], (test) => 
 
   test('in source text stays text, served and offline', async ({ page, upload }) => {
     const opened = [
-      () => upload(file('profile.pb.gz', readFileSync(EXAMPLE))),
+      () => upload(EXAMPLE),
       () => page.goto(offlinePage('report', EXAMPLE, '--binary', CUBIN, '--source-dir', dirname(source))),
     ];
     for (const open of opened) {

@@ -15,7 +15,7 @@ function field(number, value) {
 }
 
 /** Fields by number. An array repeats its field. */
-const message = (fields) =>
+export const message = (fields) =>
   Buffer.concat(
     Object.entries(fields).flatMap(([number, values]) =>
       [values].flat().map((value) => field(Number(number), value)),

@@ -47,7 +47,7 @@ export class ServedHost {
     this.#lacksFiles = current.file.length > 0 && !opened;
     if (origin === state.origin) this.#profile = profile;
     await profile?.open(graphRequest(current)).catch((error) => {
-      throw new Failure(`${profile.title}: ${error.message}`, error.advice);
+      throw new Failure(`${profile.title}: ${error.message.replace(/^profile: /, '')}`, error.advice);
     });
     return { profile, actions: profile && this.#actionsFor(profile, opened) };
   }

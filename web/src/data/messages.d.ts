@@ -99,8 +99,6 @@ export interface Finding {
   file?: string;
   line?: number;
   uncertain?: boolean;
-  waitingFile?: string;
-  waitingLine?: number;
 }
 export interface Instruction {
   pc?: Int64;

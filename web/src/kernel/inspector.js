@@ -50,6 +50,9 @@ export function instructionInspector(listing, instruction, glossary, select) {
   const { text, opcode, pc } = instruction;
   const parts = partsOf(instruction.stalls);
   const loop = listing.loopOf(instruction);
+  // A load hardly stalls itself: what needs explaining is the stall that it causes.
+  const [caused] = listing.waitsOn(instruction);
+  const mainStall = caused?.samples > num(instruction.total) ? caused.reason : parts[0]?.name;
   /** @type {(title: string, waits: Wait[], end: 'from' | 'to') => HTMLElement | false} */
   const waitList = (title, waits, end) =>
     waits.length > 0 &&
@@ -109,6 +112,6 @@ export function instructionInspector(listing, instruction, glossary, select) {
       waitList('Holds up', listing.waitsOn(instruction), 'from'),
     ),
     explanation(text || opcode),
-    explanation(parts[0]?.name),
+    explanation(mainStall),
   ];
 }

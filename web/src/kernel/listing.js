@@ -49,17 +49,26 @@ export class Listing {
     this.byPc.delete(undefined);
     /** @type {Wait[]} Heaviest first. */
     this.waits = this.instructions
-      .flatMap((from) =>
-        (from.waitsFor ?? []).flatMap(({ pc, reason = '', samples }) => {
-          const to = this.byPc.get(pc ?? '0');
-          return to && to !== from ? [{ from, to, reason, samples: num(samples) }] : [];
-        }),
-      )
+      .flatMap((from) => this.#pooledWaits(from))
       .sort((a, b) => b.samples - a.samples);
     this.hasBlame = this.instructions.some(({ total, blamed }) => total !== blamed);
     this.#waitsFrom = grouped(this.waits, (wait) => wait.from);
     this.#waitsTo = grouped(this.waits, (wait) => wait.to);
     this.#onLine = grouped(this.hottest, lineKey);
+  }
+
+  /**
+   * One for each instruction that it waits for, under its largest reason.
+   * @param {Instruction} from
+   */
+  #pooledWaits(from) {
+    const edges = [...(from.waitsFor ?? [])].sort((a, b) => num(b.samples) - num(a.samples));
+    return [...grouped(edges, (edge) => edge.pc).values()].flatMap((same) => {
+      const { pc = '0', reason = '' } = same[0];
+      const to = this.byPc.get(pc);
+      const samples = same.reduce((sum, edge) => sum + num(edge.samples), 0);
+      return to && to !== from ? [{ from, to, reason, samples }] : [];
+    });
   }
 
   /** @param {Instruction} instruction */
@@ -73,17 +82,16 @@ export class Listing {
   }
 
   /**
-   * The instructions that a finding rests on, hottest first, and those on its lines before the others.
+   * The instructions that a finding rests on: those to blame on its line, then the others, hottest first.
    * @param {Finding} finding
    */
-  evidenceFor({ pcs, file, line, waitingFile, waitingLine } = {}) {
-    const wanted = new Set(pcs);
-    const lines = [lineKey({ file, line }), lineKey({ file: waitingFile, line: waitingLine })];
-    const onLines = this.hottest.filter(
-      (instruction) => instruction.line && lines.includes(lineKey(instruction)),
+  evidenceFor({ pcs, file, line } = {}) {
+    const onLine = [...this.instructionsOn(lineKey({ file, line }))].sort(
+      (a, b) => num(b.blamed) - num(a.blamed),
     );
-    const isNamed = (/** @type {Instruction} */ { pc }) => pc !== undefined && wanted.has(pc);
-    return new Set(pcs ? [...onLines.filter(isNamed), ...this.hottest.filter(isNamed)] : onLines);
+    if (!pcs) return new Set(onLine);
+    const named = new Set(pcs);
+    return new Set([...onLine, ...this.hottest].filter(({ pc }) => pc !== undefined && named.has(pc)));
   }
 
   /**

@@ -3,12 +3,14 @@
 import { svg } from '../ui/dom.js';
 import { hex, num, percent, ratio } from '../ui/format.js';
 import { ROW_HEIGHT } from '../ui/row_list.js';
+import { heatOf } from './listing.js';
 
 /** @import { Instruction, Loop } from '../data/messages' */
 /** @import { Listing, Wait } from './listing.js' */
 
 const MOST_ARROWS = 14;
-const SMALLEST_ARROW = 0.01;
+const SMALLEST_ARROW = 0.01; // Of the kernel's samples.
+const SMALLEST_OWN_ARROW = 0.05; // Of the selected instruction's.
 const MOST_LOOPS = 200;
 const LOOP_LANES = 4;
 const LOOP_LANE = 5;
@@ -82,14 +84,17 @@ function laidOut(waits, rowOf) {
 /**
  * @param {Listing} listing
  * @param {Instruction[]} rows
- * @param {Instruction | undefined} selected Its arrows are always drawn; of the others, the heaviest.
+ * @param {Instruction | undefined} selected Its arrows stand out.
  */
 export function overlay(listing, rows, selected) {
   const width = gutterOf(listing);
   const rowOf = new Map(rows.map((instruction, row) => [instruction, row]));
   const drawable = (/** @type {Wait[]} */ waits) =>
     waits.filter(({ from, to }) => rowOf.has(from) && rowOf.has(to)).slice(0, MOST_ARROWS);
-  const own = selected ? drawable([...listing.waitsOf(selected), ...listing.waitsOn(selected)]) : [];
+  const around = selected ? [...listing.waitsOf(selected), ...listing.waitsOn(selected)] : [];
+  const own = drawable(
+    around.filter(({ samples }) => samples >= SMALLEST_OWN_ARROW * heatOf(selected ?? {})),
+  );
   const heavy = drawable(listing.waits.filter(({ samples }) => samples >= SMALLEST_ARROW * listing.total));
 
   const arrows = laidOut([...new Set([...heavy, ...own])], rowOf)

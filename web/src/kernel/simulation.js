@@ -28,7 +28,7 @@ export function simulationSection(kernel, simulation) {
     return stackedBar(parts);
   };
   const kind = (/** @type {string} */ name, /** @type {string} */ title) => el('span', { title }, name);
-  const measured = () => kind('Sampled', 'Measured on the GPU');
+  const measured = () => kind('Sampled', 'From the profile');
   const prediction = () =>
     kind('Simulated', 'Predicted from the code, the warp count and how often each block ran');
 

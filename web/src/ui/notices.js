@@ -42,7 +42,7 @@ export function warningList(warnings = [], controlFor) {
     el(
       'li',
       'row',
-      el('p', '', warning.replace(/^(the|a|no) /, words)),
+      el('p', '', warning.replace(/^[a-z]+ /, words)),
       (warning.match(/--[a-z-]+/g) ?? []).map((flag) => controlFor?.(flag)),
     );
   const list = el('ul', '', warnings.map(item));

@@ -12,7 +12,7 @@ import { amount, num, percent, ratio, rounded } from '../ui/format.js';
 import { kernelName } from '../ui/kernel_name.js';
 import { fillWhenLoaded } from '../ui/loading.js';
 import { shortName } from '../ui/names.js';
-import { empty } from '../ui/notices.js';
+import { empty, warningList } from '../ui/notices.js';
 
 /** @import { Context, View } from '../app/context' */
 /** @import { Kernel, Report } from '../data/messages' */
@@ -164,7 +164,11 @@ export function kernelView(context) {
         kernels.map(({ name = '', share }) => el('option', '', `${percent(num(share))}  ${shortName(name)}`)),
       );
       queueMicrotask(update); // The lists can scroll only once they are in the page.
-      return [kernels.length > 1 && el('label', 'chooser', 'Kernel', chooser), body];
+      return [
+        warningList(loaded.warnings, context.controlFor),
+        kernels.length > 1 && el('label', 'chooser', 'Kernel', chooser),
+        body,
+      ];
     },
   );
   return {
