@@ -39,6 +39,8 @@ class SiteFinder {
       resolved_.Add({sample.vendor != nullptr ? InternLabels(sample.vendor, sample) : SiteLabelsId{},
                      FindReason(sample)});
     }
+    first_sites_.resize(profile_.locations.size());
+    gpu_.sites.reserve(profile_.locations.size());
     gpu_.rows.reserve(profile_.samples.size());
     for (const Sample sample : profile_.samples) gpu_.rows.push_back(RowOf(sample));
     SettleAddressZero();
@@ -54,14 +56,12 @@ class SiteFinder {
         return {sample.stack};
       labels = InternLabels(owner, labels_[sample.labels]);
     }
-    const std::pair key(leaf, labels);
-    if (key != last_key_) {
-      last_key_ = key;
-      SiteId& site = site_ids_[key];
-      if (site == SiteId{}) site = AddSite(leaf, site_labels_[labels]);
-      last_site_ = site;
-    }
-    return {callers, last_site_, reason};
+    // A location nearly always has one site, so the first needs no hashing.
+    auto& [first_labels, first_site] = first_sites_[leaf];
+    if (first_site == SiteId{}) first_labels = labels;
+    SiteId& site = labels == first_labels ? first_site : other_sites_[{leaf, labels}];
+    if (site == SiteId{}) site = AddSite(leaf, site_labels_[labels]);
+    return {callers, site, reason};
   }
 
   SiteLabelsId InternLabels(const Vendor* vendor, const SampleLabels& sample) {
@@ -176,9 +176,10 @@ class SiteFinder {
   ByVendorAndText<ReasonId> reason_by_label_, reason_by_name_;
   ByVendorAndText<StringId> opcodes_;
   absl::flat_hash_map<std::tuple<const Vendor*, const Gpu*, StringId, StringId>, KernelId> kernel_ids_;
-  absl::flat_hash_map<std::pair<LocationId, SiteLabelsId>, SiteId> site_ids_;
-  std::pair<LocationId, SiteLabelsId> last_key_{};
-  SiteId last_site_{};
+  IdVector<LocationId, std::pair<SiteLabelsId, SiteId>> first_sites_;
+  absl::flat_hash_map<std::pair<LocationId, SiteLabelsId>, SiteId> other_sites_;
+};
+SiteId last_site_{};
 };
 
 bool TimesKernels(const Profile& profile, size_t column) {

@@ -1,7 +1,9 @@
 #include "symbolizer/flame/call_tree.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <utility>
 
 #include "symbolizer/annotate/label_frames.h"
 #include "symbolizer/annotate/sample_labels.h"
@@ -18,7 +20,7 @@ class CallTree::Builder {
     strings_.resize(profile_.strings.size());
     function_names_.resize(profile_.functions.size());
     function_frames_.resize(profile_.functions.size());
-    bare_frames_.resize(profile_.mappings.size());
+    location_ranges_.resize(profile_.locations.size());
     kernel_frames_.resize(gpu_.kernels.size());
     groups_.resize(profile_.label_sets.size());
     stack_nodes_.resize(profile_.stacks.size());
@@ -32,9 +34,8 @@ class CallTree::Builder {
   void Run() {
     std::optional<CauseSplit> split;
     if (tree_.options_.moves_stalls_to_causes) split.emplace(gpu_);
-    const size_t expected = tree_.nodes.size() + profile_.stacks.size() + gpu_.rows.size();
-    tree_.nodes.reserve(expected);
-    tree_.contents.reserve(expected);
+    tree_.nodes.reserve(tree_.nodes.size() + 2 * profile_.stacks.size() + gpu_.rows.size());
+    tree_.contents.reserve(tree_.contents.size() + gpu_.rows.size());
     for (size_t index = 0; index < gpu_.rows.size(); ++index) {
       const int64_t value = gpu_.Value(index);
       const int64_t not_issued = gpu_.NotIssued(index);
@@ -42,41 +43,43 @@ class CallTree::Builder {
       const Row& row = gpu_.rows[index];
       const NodeId group = GroupNode(profile_.samples[index].labels);
       if (row.site == SiteId{}) {
-        Count(gpu_.is_kernel_time ? TimedKernelNode(group, row.callers) : StackNode(group, row.callers),
+        Count(gpu_.is_kernel_time ? TimedKernelNode(group, row.callers) : StackNode(group, row.callers), row,
               value, not_issued);
         continue;
       }
       const NodeId launch = StackNode(group, row.callers);
       if (!split) {
-        Count(StallNode(launch, row.site, row), value, not_issued);
+        Count(StallNode(launch, row.site, row.reason), row, value, not_issued);
         continue;
       }
       for (const Cell& part : split->Take({row.site, row.reason, value, not_issued})) {
-        Count(StallNode(launch, part.site, row), part.total, part.not_issued);
+        Count(StallNode(launch, part.site, row.reason), row, part.total, part.not_issued);
       }
     }
   }
 
  private:
-  void Count(NodeId node, int64_t value, int64_t not_issued) {
+  void Count(NodeId node, const Row& row, int64_t value, int64_t not_issued) {
+    ContentId& id = tree_.nodes[node].content;
+    if (id == ContentId{}) id = tree_.contents.Add({});
+    Content& content = tree_.contents[id];
     const double size = std::abs(static_cast<double>(value));
-    tree_.contents[node].self.Add(base_scale_ ? Weights{.base = value, .magnitude = size * *base_scale_}
-                                              : Weights{value, not_issued, 0, size});
+    if (base_scale_) return content.self.Add({.base = value, .magnitude = size * *base_scale_});
+    content.self.Add({value, not_issued, 0, size});
+    content.stalled_at = row.site;
+    content.reason = row.reason;
   }
 
+  // Reuses a recent node, which catches most repeats without leaving the processor's cache.
   NodeId Child(NodeId parent, FrameId frame, bool inlined = false) {
-    const Node node{parent, frame};
-    const auto id = static_cast<NodeId>(tree_.index_.FindOrInsert(
-        absl::HashOf(node.key()), tree_.nodes.size(),
-        [&](uint32_t other) { return tree_.nodes[static_cast<NodeId>(other)].key() == node.key(); }));
-    if (id == tree_.nodes.next_id()) {
-      constexpr size_t kBytesPerNode = 160;  // Here, and while the nodes to show are picked.
-      MemoryMeter::Announce(kBytesPerNode);
-      tree_.nodes.push_back(node);
-      tree_.contents.emplace_back();
-      tree_.always_inlined.push_back(inlined);
-    } else if (!inlined) {
-      tree_.always_inlined[id] = false;
+    const uint64_t key = uint64_t{Index(parent)} << 32 | Index(frame) << 1 | static_cast<uint32_t>(inlined);
+    auto& [recent_key, id] = recent_[absl::HashOf(key) % recent_.size()];
+    if (recent_key != key) {
+      constexpr size_t kBytesPerNode = 128;  // Here, and while the nodes to show are picked.
+      constexpr size_t kNodesAtOnce = 512;
+      if (tree_.nodes.size() % kNodesAtOnce == 0) MemoryMeter::Announce(kNodesAtOnce * kBytesPerNode);
+      recent_key = key;
+      id = tree_.nodes.Add({.parent = parent, .frame = frame, .inlined = inlined});
     }
     return id;
   }
@@ -116,28 +119,34 @@ class CallTree::Builder {
     return node;
   }
 
-  NodeId LocationNode(NodeId node, LocationId id) {
+  // Outermost first.
+  std::span<const FrameId> FramesOf(LocationId id) {
+    auto& [first, count] = location_ranges_[id];
+    if (count != 0) return std::span(frame_lists_).subspan(first, count);
     const Location& location = profile_.locations[id];
-    if (location.lines.empty()) {
-      FrameId& bare = bare_frames_[location.mapping];
-      if (bare == FrameId{}) {
-        bare = Intern({.name = Name(profile_.DisplayName(id)),
-                       .kind = FrameKind::kFunction,
-                       .binary = BinaryOf(location)});
-      }
-      return Child(node, bare);
-    }
-    for (size_t depth = location.lines.size(); depth-- > 0;) {
-      const Line& line = location.lines[depth];
-      FrameId& function = function_frames_[line.function];
+    first = frame_lists_.size();
+    for (auto line = location.lines.rbegin(); line != location.lines.rend(); ++line) {
+      FrameId& function = function_frames_[line->function];
       if (function == FrameId{}) {
-        function = Intern({.name = FunctionName(line.function),
-                           .file = FileOf(line),
+        function = Intern({.name = FunctionName(line->function),
+                           .file = FileOf(*line),
                            .kind = FrameKind::kFunction,
                            .binary = BinaryOf(location)});
       }
-      node = Child(node, function, depth + 1 < location.lines.size());
+      frame_lists_.push_back(function);
     }
+    if (location.lines.empty()) {
+      frame_lists_.push_back(Intern({.name = Name(profile_.DisplayName(id)),
+                                     .kind = FrameKind::kFunction,
+                                     .binary = BinaryOf(location)}));
+    }
+    count = frame_lists_.size() - first;
+    return std::span(frame_lists_).subspan(first);
+  }
+
+  NodeId LocationNode(NodeId node, LocationId id) {
+    bool inlined = false;
+    for (const FrameId frame : FramesOf(id)) node = Child(node, frame, std::exchange(inlined, true));
     return node;
   }
 
@@ -180,22 +189,22 @@ class CallTree::Builder {
   // The frames from the kernel down to the instruction.
   std::span<const FrameId> FramesOf(SiteId id) {
     auto& [first, count] = site_ranges_[id];
-    if (count != 0) return std::span(site_frames_).subspan(first, count);
+    if (count != 0) return std::span(frame_lists_).subspan(first, count);
     const Site& site = gpu_.sites[id];
     const Location& location = profile_.locations[site.location];
     const StringId binary = BinaryOf(location);
     const FrameId kernel = KernelFrame(site.kernel, binary);
-    first = site_frames_.size();
-    site_frames_.push_back(kernel);
+    first = frame_lists_.size();
+    frame_lists_.push_back(kernel);
     for (size_t depth = location.lines.size() - 1; depth-- > 0;) {
       const Line& call = location.lines[depth + 1];
-      site_frames_.push_back(Intern({.name = FunctionName(location.lines[depth].function),
+      frame_lists_.push_back(Intern({.name = FunctionName(location.lines[depth].function),
                                      .file = FileOf(call),
                                      .line = static_cast<uint32_t>(call.line),
                                      .kind = FrameKind::kInlined,
                                      .binary = binary}));
     }
-    site_frames_.push_back(Intern({.pc = site.pc.value_or(Frame::kNoPc),
+    frame_lists_.push_back(Intern({.pc = site.pc.value_or(Frame::kNoPc),
                                    .name = site.label == StringId{} ? Name(kUnknownOpcode) : Copy(site.label),
                                    .file = FileOf(location.lines[0]),
                                    .line = static_cast<uint32_t>(location.lines[0].line),
@@ -203,23 +212,17 @@ class CallTree::Builder {
                                    .annotation = site.annotation,
                                    .binary = binary,
                                    .identity = Index(kernel)}));
-    count = site_frames_.size() - first;
-    return std::span(site_frames_).subspan(first);
+    count = frame_lists_.size() - first;
+    return std::span(frame_lists_).subspan(first);
   }
 
-  NodeId StallNode(NodeId launch, SiteId site, const Row& row) {
+  NodeId StallNode(NodeId launch, SiteId site, ReasonId reason) {
     if (launch != last_launch_ || site != last_site_) {
       last_instruction_ = last_launch_ = launch;
       last_site_ = site;
       for (const FrameId frame : FramesOf(site)) last_instruction_ = Child(last_instruction_, frame);
     }
-    if (row.reason == ReasonId{}) return last_instruction_;
-    const NodeId node = Child(last_instruction_, stall_frames_[row.reason]);
-    if (!base_scale_) {
-      tree_.contents[node].stalled_at = row.site;
-      tree_.contents[node].reason = row.reason;
-    }
-    return node;
+    return reason == ReasonId{} ? last_instruction_ : Child(last_instruction_, stall_frames_[reason]);
   }
 
   CallTree& tree_;
@@ -229,15 +232,16 @@ class CallTree::Builder {
   IdVector<StringId, StringId> strings_;
   IdVector<FunctionId, StringId> function_names_;
   IdVector<FunctionId, FrameId> function_frames_;
-  IdVector<MappingId, FrameId> bare_frames_;
   IdVector<KernelId, FrameId> kernel_frames_;
   IdVector<ReasonId, FrameId> stall_frames_;
-  IdVector<SiteId, std::pair<uint32_t, uint32_t>> site_ranges_;  // First and count, in site_frames_.
-  std::vector<FrameId> site_frames_;
+  IdVector<SiteId, std::pair<uint32_t, uint32_t>> site_ranges_;  // First and count, in frame_lists_.
+  IdVector<LocationId, std::pair<uint32_t, uint32_t>> location_ranges_;
+  std::vector<FrameId> frame_lists_;
   IdVector<LabelSetId, NodeId> groups_;
   IdVector<StackId, NodeId> stack_nodes_;
   absl::flat_hash_map<std::pair<NodeId, StackId>, NodeId> grouped_stack_nodes_;
   std::vector<StackId> unknown_stacks_;
+  std::array<std::pair<uint64_t, NodeId>, 1024> recent_{};
   NodeId last_launch_{}, last_instruction_{};
   SiteId last_site_{};
 };

@@ -1,5 +1,6 @@
-// Every distinct path of a profile, before any node budget: launch stack, kernel, inlined functions,
-// instruction, stall. Flat, with each parent before its children.
+// Every path of a profile, before any node budget: launch stack, kernel, inlined functions, instruction,
+// stall. Flat, with each parent before its children. Siblings may have the same frame: finding all such
+// would cost more than the rest of the work, so they are pooled only where they are shown.
 #pragma once
 
 #include <string>
@@ -11,6 +12,7 @@ namespace gpusym {
 
 enum class FrameId : uint32_t {};
 enum class NodeId : uint32_t {};
+enum class ContentId : uint32_t {};
 
 enum class FrameKind : uint8_t { kRoot, kFunction, kKernel, kInlined, kInstruction, kStall, kOther };
 
@@ -58,7 +60,8 @@ class CallTree {
   struct Node {
     NodeId parent{};
     FrameId frame{};
-    uint64_t key() const { return uint64_t{Index(parent)} << 32 | Index(frame); }
+    ContentId content{};   // None unless samples end here.
+    bool inlined = false;  // For CPU functions, which are pooled either way.
   };
   struct Content {
     Weights self;
@@ -75,13 +78,11 @@ class CallTree {
   StringTable strings;
   InternTable<FrameId, Frame> frames;
   IdVector<NodeId, Node> nodes{Node{}};
-  IdVector<NodeId, Content> contents{Content{}};
-  IdVector<NodeId, bool> always_inlined{false};  // For CPU functions, which are pooled either way.
+  IdVector<ContentId, Content> contents{Content{}};
 
  private:
   class Builder;
   TreeOptions options_;
-  IdIndex index_;
 };
 
 }  // namespace gpusym

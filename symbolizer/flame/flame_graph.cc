@@ -45,7 +45,7 @@ v1::AnnotateResponse GraphOfTree(const CallTree& tree, const GpuProfile& gpu, co
   for (const ShownNode& shown : SelectNodes(tree, options, budget)) {
     Frame frame = tree.frames[shown.frame];
     if (shown.frame == FrameId{} && !graph.nodes().empty()) frame.kind = FrameKind::kOther;
-    if (tree.always_inlined[shown.example]) frame.kind = FrameKind::kInlined;
+    if (shown.inlined) frame.kind = FrameKind::kInlined;
     const char* const unnamed = frame.kind == FrameKind::kRoot ? "root" : "(other)";
     v1::Node& node = *graph.add_nodes();
     node.set_parent(shown.parent);

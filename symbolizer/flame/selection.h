@@ -15,7 +15,8 @@ struct ShownNode {
   FrameId frame{};      // None for the root and for "other".
   Weights weights;      // With everything below it.
   int64_t self = 0;
-  NodeId example{};  // The heaviest node of the call tree that it stands for.
+  ContentId example{};   // The heaviest that ends at one of the tree's nodes that it stands for.
+  bool inlined = false;  // All of those are.
 };
 
 // Reads `invert` and `zoom`. A `max_nodes` of 0 keeps all.

@@ -1,3 +1,4 @@
+#include <future>
 #include <protozero/pbf_writer.hpp>
 
 #include "symbolizer/base/compression.h"
@@ -69,15 +70,22 @@ class PprofWriter {
                      profile_.strings[id].size());
       CompressIfFull();
     }
+    AwaitCompression();
     return gzip_.Finish(pending_);
   }
 
  private:
   void CompressIfFull() {
-    constexpr size_t kPiece = 256 << 10;
+    constexpr size_t kPiece = 1 << 20;
     if (pending_.size() < kPiece) return;
-    gzip_.Write(pending_);
+    AwaitCompression();
+    std::swap(pending_, sent_);
     pending_.clear();
+    compressing_ = std::async([this] { gzip_.Write(sent_); });
+  }
+
+  void AwaitCompression() {
+    if (compressing_.valid()) compressing_.get();
   }
 
   void WriteHeader() {
@@ -186,7 +194,10 @@ class PprofWriter {
   std::string stack_bytes_, sample_, values_;
   std::string pending_;
   pbf_writer out_{pending_};
+  // A second thread compresses one piece while the next is encoded.
+  std::string sent_;
   GzipWriter gzip_;
+  std::future<void> compressing_;  // Last, since its destructor waits for the thread.
 };
 
 }  // namespace

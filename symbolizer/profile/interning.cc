@@ -1,6 +1,7 @@
 #include "symbolizer/profile/interning.h"
 
 #include <algorithm>
+#include <array>
 
 namespace gpusym {
 
@@ -15,9 +16,26 @@ void IdIndex::Grow() {
   slots_ = std::move(grown);
 }
 
-StringId StringTable::Intern(std::string_view text) {
-  const uint32_t id = index_.FindOrInsert(TextHash()(text), texts_.size(),
-                                          [&](uint32_t other) { return texts_[other] == text; });
+StringId StringTable::Intern(std::string_view text) { return Intern(text, TextHash()(text)); }
+
+std::vector<StringId> StringTable::InternAll(std::span<const std::string_view> texts) {
+  constexpr size_t kGroup = 32;
+  std::vector<StringId> ids(texts.size());
+  std::array<size_t, kGroup> hashes;
+  for (size_t first = 0; first < texts.size(); first += kGroup) {
+    const size_t count = std::min(kGroup, texts.size() - first);
+    for (size_t i = 0; i < count; ++i)
+      __builtin_prefetch(index_.FirstSlot(hashes[i] = TextHash()(texts[first + i])));
+    for (size_t i = 0; i < count; ++i) __builtin_prefetch(&texts_[index_.FirstId(hashes[i])]);
+    for (size_t i = 0; i < count; ++i) __builtin_prefetch(texts_[index_.FirstId(hashes[i])].begin());
+    for (size_t i = 0; i < count; ++i) ids[first + i] = Intern(texts[first + i], hashes[i]);
+  }
+  return ids;
+}
+
+StringId StringTable::Intern(std::string_view text, size_t hash) {
+  const uint32_t id =
+      index_.FindOrInsert(hash, texts_.size(), [&](uint32_t other) { return texts_[other] == text; });
   if (id == texts_.size()) {
     if (text.size() > free_size_) {
       free_size_ = std::max(text.size(), size_t{4096} << std::min<size_t>(blocks_.size(), 8));

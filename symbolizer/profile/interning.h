@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -30,6 +31,10 @@ class IdIndex {
       }
     }
   }
+
+  // Where a search for this hash starts, and the id there or 0. For fetching ahead.
+  const void* FirstSlot(size_t full_hash) const { return &slots_[full_hash >> 32 & (slots_.size() - 1)]; }
+  uint32_t FirstId(size_t full_hash) const { return static_cast<const Slot*>(FirstSlot(full_hash))->id; }
 
  private:
   static constexpr uint32_t kOccupied = 1U << 31;
@@ -76,10 +81,14 @@ class StringTable {
   StringTable() { Intern({}); }
 
   StringId Intern(std::string_view text);
+  // The same for many texts, whose cache misses it overlaps.
+  std::vector<StringId> InternAll(std::span<const std::string_view> texts);
   std::string_view operator[](StringId id) const { return texts_[Index(id)]; }
   size_t size() const { return texts_.size(); }
 
  private:
+  StringId Intern(std::string_view text, size_t hash);
+
   std::vector<std::string_view> texts_;
   std::vector<std::unique_ptr<char[]>> blocks_;
   char* free_ = nullptr;

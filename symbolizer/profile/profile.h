@@ -75,6 +75,29 @@ struct Stack {
   uint64_t key() const { return uint64_t{Index(callers)} << 32 | Index(leaf); }
 };
 
+// Most of a deep stack is a chain that was new as a whole, where each stack directly follows its callers.
+// Those are found by position, which leaves the index small.
+class StackTable {
+ public:
+  StackId Intern(Stack stack) {
+    const StackId follower = Next(stack.callers);
+    if (follower == next_id()) return stacks_.Add(stack);
+    if (stacks_[follower].key() == stack.key()) return follower;
+    const auto id =
+        static_cast<StackId>(index_.FindOrInsert(absl::HashOf(stack.key()), size(), [&](uint32_t other) {
+          return stacks_[static_cast<StackId>(other)].key() == stack.key();
+        }));
+    return id == next_id() ? stacks_.Add(stack) : id;
+  }
+  const Stack& operator[](StackId id) const { return stacks_[id]; }
+  size_t size() const { return stacks_.size(); }
+  StackId next_id() const { return stacks_.next_id(); }
+
+ private:
+  IdVector<StackId, Stack> stacks_{Stack{}};
+  IdIndex index_;
+};
+
 struct Label {
   StringId key{};
   StringId text{};  // Empty for a numeric label.
@@ -103,7 +126,7 @@ struct Profile {
   InternTable<MappingId, Mapping> mappings;
   InternTable<FunctionId, Function> functions;
   InternTable<LocationId, Location> locations;
-  InternTable<StackId, Stack> stacks;
+  StackTable stacks;
   InternTable<LabelSetId, LabelSet> label_sets;
 
   std::vector<ValueType> sample_types;
