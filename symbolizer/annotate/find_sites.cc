@@ -179,8 +179,6 @@ class SiteFinder {
   IdVector<LocationId, std::pair<SiteLabelsId, SiteId>> first_sites_;
   absl::flat_hash_map<std::pair<LocationId, SiteLabelsId>, SiteId> other_sites_;
 };
-SiteId last_site_{};
-};
 
 bool TimesKernels(const Profile& profile, size_t column) {
   const std::string_view type = profile.strings[profile.sample_types[column].type];
