@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Imports a synthetic rocprofv3 JSON file of 1 GB, and a CSV file, beside Python's json and csv modules.
 
-Python reads a smaller JSON file, since it needs several times the file's size. Rates are per second of CPU
-time. Private memory is the peak of RssAnon, read every 2 ms; the pages of the mapped file are not private.
+Each file repeats 40,000 random samples of 20 kernels. Python reads a smaller JSON file, since it needs several
+times the file's size. Rates are per second of CPU time, in the better of two runs. Private memory is the peak of
+RssAnon, read every 10 ms; the pages of the mapped file are not private.
 """
 
 import argparse
@@ -61,17 +62,21 @@ class Run:
         return f"{self.megabytes:6.0f} MB at {self.rate:5.0f} MB/s in {self.private_mb:5.0f} MB of private memory"
 
 
-def measure(command: list[str], path: pathlib.Path) -> Run:
+def run_once(command: list[str], path: pathlib.Path) -> Run:
     process = subprocess.Popen([*command, path], stderr=subprocess.DEVNULL)
     peak_kib = 0
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
         status = pathlib.Path(f"/proc/{process.pid}/status").read_text()
         peak_kib = max([peak_kib, *map(int, re.findall(r"RssAnon:\s+(\d+)", status))])
-        time.sleep(0.002)
+        time.sleep(0.01)
     if ended[1] != 0:
         sys.exit(f"{command[0]} failed on {path.name}")
     megabytes = path.stat().st_size / 1e6
     return Run(megabytes, megabytes / (ended[2].ru_utime + ended[2].ru_stime), peak_kib * 1024 / 1e6)
+
+
+def measure(command: list[str], path: pathlib.Path) -> Run:
+    return max((run_once(command, path) for _ in range(2)), key=lambda run: run.rate)
 
 
 def compare(gpusym: str, path: pathlib.Path, samples: int, script: str, peer_path: pathlib.Path) -> Run:

@@ -300,6 +300,9 @@ class Reviewer {
                             : "without PCs, a stall cannot be traced to what it waits for";
     if (blind >= 0.1) lacks += fmt::format(", and {} of the samples have no known opcode", Percent(blind));
     report_.add_notes(fmt::format("Less certain: {}.", lacks));
+    if (!facts_.kernel.has_code()) {
+      report_.add_notes(fmt::format("--binary takes {}.", facts_.kernel.vendor->binary_hint()));
+    }
   }
 
   const KernelFacts& facts_;

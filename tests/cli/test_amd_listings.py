@@ -89,7 +89,7 @@ class Binaries(CommandTest):
     def test_without_a_listing_the_kind_of_access_is_named(self):
         report = self.report()
         self.assertIn("vector memory", report["kernels"][0]["findings"][0]["summary"])
-        self.assertIn("--binary", " ".join(report["kernels"][0]["notes"]))
+        self.assertIn("llvm-objdump -d -l", " ".join(report["kernels"][0]["notes"]))
 
     def test_a_listing_of_another_build_is_not_used(self):
         report = self.report("--binary", FIXTURES / "gfx1201.txt")
