@@ -44,3 +44,7 @@ foreach(name findings_accuracy blame_accuracy)
     WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()
+
+add_test(NAME simulator_accuracy COMMAND ${PROJECT_SOURCE_DIR}/bench/simulator_accuracy.py --gpusym $<TARGET_FILE:gpusym>
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(simulator_accuracy PROPERTIES SKIP_RETURN_CODE 77)

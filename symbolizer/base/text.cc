@@ -43,9 +43,9 @@ std::vector<std::string_view> SplitWords(std::string_view text) {
 }
 
 std::string_view Trim(std::string_view text) {
-  const size_t start = text.find_first_not_of(kSpace);
-  if (start == std::string_view::npos) return {};
-  return text.substr(start, text.find_last_not_of(kSpace) + 1 - start);
+  while (!text.empty() && absl::ascii_isspace(text.front())) text.remove_prefix(1);
+  while (!text.empty() && absl::ascii_isspace(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 std::string Lower(std::string_view text) { return absl::AsciiStrToLower({text.data(), text.size()}); }

@@ -35,7 +35,10 @@ v1::SimulateResponse Engine::Simulate(const Input& input, const Input* profile,
     InputStream stream(input, config_.limits);
     is_trace = LooksLikeTrace(stream.Peek(ProfileFormat::kHeadBytes));
     if (!is_trace) binaries = IndexBytes(input.bytes, AllVendors(), config_.limits, warnings);
-    if (binaries.empty() && input.bytes.starts_with("\177ELF")) BadInput("the binary holds no GPU code");
+    if (binaries.empty() && stream.Peek(4).starts_with("\177ELF")) {
+      BadInput("{}", input.bytes.starts_with("\177ELF") ? "the binary holds no GPU code"
+                                                        : "it is a compressed binary; decompress it first");
+    }
     if (binaries.empty() && profile != nullptr) {
       Fail(ErrorKind::kBadUsage,
            "it is no GPU binary, and only a binary takes its block frequencies from --profile");

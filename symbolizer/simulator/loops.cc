@@ -36,7 +36,7 @@ std::vector<Issued> RunAlone(const Program& program, const Outcome& outcome, std
     if (at > 0) {
       const Op& previous = program.ops[run.back().op];
       issued.time = run.back().time + std::max<int>(1, previous.stall_cycles);
-      if (op.position != previous.position + 1) issued.time += kBranchCycles + kRefetchCycles;
+      if (previous.JumpsTo(op)) issued.time += kBranchCycles + kRefetchCycles;
       if (previous.action == Action::kBarrier)
         issued.time = std::max(issued.time, run.back().time + kBarrierCycles);
       issued.after = at - 1;

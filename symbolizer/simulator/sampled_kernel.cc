@@ -46,7 +46,9 @@ v1::WhatIf MakeWhatIf(std::string_view kind, const std::string& change, const Co
 
 std::string Obstacle(const GpuProfile& profile, KernelId id) {
   const Kernel& kernel = profile.kernels[id];
-  if (!kernel.has_code()) return "its code is missing; give its binary with --binary, or upload it";
+  if (!kernel.has_code())
+    return "no binary at hand holds the code; give the right one as the input, with --binary, or as an "
+           "upload";
   if (!HasIssueControl(*kernel.code)) return std::string(kNoIssueControl);
   if (kernel.gpu == nullptr) return "its GPU is unknown; name it with --gpu";
   if (FindMachine(*kernel.gpu) == nullptr) return "the simulator has no model of " + kernel.gpu->name;

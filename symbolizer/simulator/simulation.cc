@@ -16,7 +16,7 @@ constexpr size_t kMaxSimulatedKernels = 200;
 // In warp instructions.
 constexpr uint64_t kRequestBudget = 8'000'000;
 constexpr uint64_t kKernelBudget = 250'000;
-constexpr uint64_t kFitBudgetFactor = 4;
+constexpr uint64_t kFitBudgetFactor = 3;
 
 // Why each kernel was left out.
 class Skipped {

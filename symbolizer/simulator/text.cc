@@ -81,7 +81,8 @@ void AppendComparison(const v1::KernelSimulation& simulation, std::vector<std::s
   for (const v1::WhatIf& what_if : simulation.what_ifs()) {
     Print(what_ifs, "{}{:.1f}x with {}", what_ifs.empty() ? "" : "; ", what_if.speedup(), what_if.change());
   }
-  if (!what_ifs.empty()) lines.push_back("What if, by the fitted model: " + what_ifs + ".");
+  lines.push_back(what_ifs.empty() ? "No what-ifs: the fit is too far from the samples."
+                                   : "What if, by the fitted model: " + what_ifs + ".");
 }
 
 void PrintSummary(const v1::SimulatedKernel& kernel, std::string& out) {
@@ -190,6 +191,8 @@ std::string PredictionLine(const v1::SimulatedKernel& predicted, const v1::Kerne
 std::vector<std::string> SimulationLines(const v1::KernelSimulation& simulation) {
   std::vector<std::string> lines = {PredictionLine(simulation.predicted(), simulation)};
   AppendComparison(simulation, lines);
+  if (!simulation.has_fitted())
+    lines.emplace_back("For a fit and what-ifs, run `gpusym simulate` on this profile.");
   return lines;
 }
 

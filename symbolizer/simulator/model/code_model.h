@@ -32,8 +32,7 @@ struct HitRates {
 // Whether the compiler scheduled this code, which the model needs.
 bool HasIssueControl(const KernelCode& code);
 inline constexpr std::string_view kNoIssueControl =
-    "its instructions carry no stall counts or scoreboards, and the simulator models only GPUs that issue by "
-    "those";
+    "only NVIDIA code from Volta on is modelled, as it carries stall counts and scoreboards";
 
 class CodeModel {
  public:

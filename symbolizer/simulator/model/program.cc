@@ -36,6 +36,7 @@ void ApplyRow(const Table::Row& row, Mnemonic& mnemonic) {
     mnemonic.is_shared |= trait == "shared";
     mnemonic.skips_l1 |= trait == "skips_l1";
     mnemonic.reads_constants |= trait == "constant";
+    op.reconverges |= trait == "reconverges";
     if (trait == "double_dispatch") op.dispatch_cycles = 1;
   }
 }

@@ -59,6 +59,7 @@ struct Op {
   uint8_t stall_cycles = 1;     // Until the warp's next instruction.
   uint8_t dispatch_cycles = 0;  // For which it keeps the scheduler from issuing anything else.
   bool yields = false;
+  bool reconverges = false;  // Its successor is resolved like a branch target, even if it is the next.
   uint8_t wait_count = 0;
   std::array<Token, 8> waits{};
   Token result = kNoToken;
@@ -71,6 +72,7 @@ struct Op {
   bool is_queued() const { return action >= Action::kQueued; }
   bool uses_load_store_unit() const { return action >= Action::kShared; }
   bool reaches_global_memory() const { return action >= Action::kLoad; }
+  bool JumpsTo(const Op& next) const { return reconverges || next.position != position + 1; }
   void WaitFor(Token token) {
     if (wait_count < waits.size()) waits[wait_count++] = token;
   }

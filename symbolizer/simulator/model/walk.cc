@@ -18,9 +18,23 @@ WalkGraph::WalkGraph(const Frequencies& frequencies, const Program& program) {
                                       [](const Op& op) { return op.action == Action::kBarrier; }));
   }
   if (!program.HasBarrier()) return;
+  std::vector<OpRange> open;
+  auto loop = program.loops.begin();
   for (uint32_t b = 0; b < blocks_.size(); ++b) {
-    blocks_[b].is_uniform = blocks_[b].ways.size() > 1 && MeetsBarrierBeforeJoin(b, has_barrier);
+    WalkBlock& block = blocks_[b];
+    if (block.ways.size() <= 1) continue;
+    for (; loop != program.loops.end() && loop->first <= block.ops.first; ++loop) open.push_back(*loop);
+    while (!open.empty() && open.back().end <= block.ops.first) open.pop_back();
+    block.is_uniform =
+        (!open.empty() && CanLeave(block, open.back())) || MeetsBarrierBeforeJoin(b, has_barrier);
   }
+}
+
+bool WalkGraph::CanLeave(const WalkBlock& block, OpRange loop) const {
+  return std::ranges::any_of(block.ways, [&](const BlockFrequency::Way& way) {
+    return way.to == BlockFrequency::kExit || blocks_[way.to].ops.first < loop.first ||
+           blocks_[way.to].ops.first >= loop.end;
+  });
 }
 
 // Follows all ways, lowest address first, until one block is left. In doubt the answer is yes.

@@ -12,7 +12,7 @@ namespace gpusym::sim {
 struct WalkBlock {
   OpRange ops;
   std::vector<BlockFrequency::Way> ways;
-  // The choice decides which barriers a warp meets, so all warps of a block must make the same one.
+  // All warps of a block make the same choice: it decides which barriers they meet, or a loop's trip count.
   bool is_uniform = false;
   uint32_t first_credit = 0;  // Of its ways, among those of all blocks that have a choice.
 };
@@ -28,6 +28,7 @@ class WalkGraph {
   uint32_t entry() const { return entry_; }
 
  private:
+  bool CanLeave(const WalkBlock& block, OpRange loop) const;
   bool MeetsBarrierBeforeJoin(uint32_t branch, const std::vector<bool>& has_barrier) const;
 
   std::vector<WalkBlock> blocks_;

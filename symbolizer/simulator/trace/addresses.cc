@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
+#include <utility>
 
 #include "symbolizer/simulator/model/machine.h"
 
@@ -9,7 +11,9 @@ namespace gpusym::sim {
 
 LineRequests Coalesce(const TraceLine& line, uint32_t bytes) {
   LineRequests requests;
+  std::optional<uint64_t> previous_sector;
   const auto add = [&](uint64_t address) {
+    if (std::exchange(previous_sector, address / kSectorBytes) == address / kSectorBytes) return;
     const uint64_t number = address / kLineBytes;
     const auto sector = static_cast<uint8_t>(1U << (address % kLineBytes / kSectorBytes));
     // Neighbouring lanes mostly share a line, so the search starts from the newest.
@@ -38,16 +42,17 @@ BankPasses CountBankPasses(const TraceLine& line, uint32_t bytes) {
     std::array<uint64_t, kLanes> words;
     std::array<uint8_t, kBanks> load{};
     size_t distinct = 0;
+    uint32_t passes = 0;
     for (uint32_t lane = first; lane < first + phase_lanes; ++lane) {
       if ((line.mask >> lane & 1) == 0) continue;
       const uint64_t word = line.addresses[lane] / 4;
       uint8_t& bank = load[word % kBanks];
-      if (bank > 0 && std::count(words.begin(), words.begin() + distinct, word) > 0) continue;
+      if (bank > 0 && std::find(words.begin(), words.begin() + distinct, word) != words.begin() + distinct)
+        continue;
       words[distinct++] = word;
-      ++bank;
+      passes = std::max<uint32_t>(passes, ++bank);
     }
     if (distinct == 0) continue;
-    const uint32_t passes = std::ranges::max(load);
     result.passes += passes;
     result.conflicts += passes - 1;
   }

@@ -20,12 +20,23 @@ class KeptBlocks {
   KeptBlocks(uint32_t sms, uint32_t resident_warps)
       : dealt_to_(sms), warp_limit_(kMaxSteps / resident_warps), sms_(sms), steps_by_sm_(sms) {}
 
-  void Add(uint64_t block, uint32_t warp, const Step& step);
+  // `more` of this warp's steps are known to follow.
+  void Add(uint64_t block, uint32_t warp, const Step& step, uint64_t more = 0);
 
   std::vector<std::vector<BlockSteps>>& sms() { return sms_; }
   uint64_t steps() const { return steps_; }
 
  private:
+  // Null if it is not kept.
+  WarpSteps* StepsOf(uint64_t block, uint32_t warp);
+
+  struct Latest {
+    uint64_t block = UINT64_MAX;
+    uint32_t warp = 0;
+    uint64_t sm = 0;
+    WarpSteps* steps = nullptr;
+  };
+  Latest latest_;
   uint32_t dealt_to_;
   uint64_t warp_limit_;
   std::vector<std::vector<BlockSteps>> sms_;

@@ -78,6 +78,7 @@ void ForEachKernelTrace(InputStream& stream, Warnings& warnings,
   bool found_any = false;
   while (const std::optional<std::string_view> line = stream.ReadLine()) {
     const std::string_view name = ListEntry(*line);
+    sim::CheckIsOneLine(name);
     if (!NamesTrace(name)) continue;
     const fs::path path = ListedFile(list.parent_path(), name);
     if (path.empty()) {

@@ -12,6 +12,7 @@ namespace {
 constexpr uint32_t kMaxOperands = 32;
 constexpr uint32_t kMaxWidth = 32;
 constexpr size_t kMaxOpcodeBytes = 128;
+constexpr size_t kMaxOperationBytes = 1024;
 
 class Fields {
  public:
@@ -29,24 +30,32 @@ class Fields {
     return {start, at_};
   }
 
+  std::string_view rest() const { return {at_, end_}; }
+
+  // Passes these whole words if they come next.
+  bool Skip(std::string_view words) {
+    if (words.empty() || !rest().starts_with(words) || !EndsWord(at_ + words.size())) return false;
+    at_ += words.size();
+    return true;
+  }
+
   // A negative number wraps around, as an address does when a delta is added.
   template <uint32_t kBase>
-  uint64_t Number(std::string_view what, uint64_t most = UINT64_MAX) {
-    const std::string_view word = Word(what);
-    std::string_view digits = word;
-    const bool negative = kBase == 10 && word[0] == '-';
-    if (negative) digits.remove_prefix(1);
-    if (kBase == 16 && digits.size() > 2 && digits[0] == '0' && (digits[1] | 0x20) == 'x')
-      digits.remove_prefix(2);
+  [[gnu::always_inline]] uint64_t Number(std::string_view what, uint64_t most = UINT64_MAX) {
+    if (AtEnd()) Refuse(what, false, most);
+    const char* at = at_;
+    const bool negative = kBase == 10 && *at == '-';
+    if (negative) ++at;
+    if (kBase == 16 && end_ - at > 2 && (at[1] | 0x20) == 'x' && at[0] == '0') at += 2;
+    const char* const first = at;
     uint64_t number = 0;
-    bool valid = !digits.empty() && digits.size() <= (kBase == 16 ? 16 : 20);
-    for (const char c : digits) {
-      const uint32_t digit = kDigits[static_cast<uint8_t>(c)];
-      valid &= digit < kBase;
-      number = number * kBase + digit;
+    for (; at != end_ && kDigits[static_cast<uint8_t>(*at)] < kBase; ++at) {
+      number = number * kBase + kDigits[static_cast<uint8_t>(*at)];
     }
     if (negative) number = -number;
-    if (!valid || number > most) Refuse(what, word, valid, most);
+    const bool valid = at != first && at - first <= (kBase == 16 ? 16 : 20) && EndsWord(at);
+    if (!valid || number > most) Refuse(what, valid, most);
+    at_ = at;
     return number;
   }
 
@@ -60,8 +69,10 @@ class Fields {
 
   static bool IsBlank(char c) { return c == ' ' || c == '\t'; }
 
-  [[noreturn]] static void Refuse(std::string_view what, std::string_view word, bool is_number,
-                                  uint64_t most) {
+  bool EndsWord(const char* at) const { return at == end_ || IsBlank(*at); }
+
+  [[noreturn]] void Refuse(std::string_view what, bool is_number, uint64_t most) {
+    const std::string_view word = Word(what);
     if (is_number) BadInput("its {} is {}, outside the range from 0 to {}", what, word, most);
     BadInput("its {} is '{}', which is not a number", what, Shortened(word, 40));
   }
@@ -96,6 +107,11 @@ void ReadAddresses(Fields& fields, TraceLine& line) {
   const uint64_t mode = fields.Number<10>("address mode", kDeltas);
   uint64_t address = mode == kEachLane ? 0 : fields.Number<16>("base address");
   const uint64_t stride = mode == kStride ? fields.Number<10>("stride") : 0;
+  if (mode == kStride && line.mask == UINT32_MAX) {
+    for (size_t lane = 0; lane < line.addresses.size(); ++lane)
+      line.addresses[lane] = address + lane * stride;
+    return;
+  }
   for (uint32_t rest = line.mask; rest != 0; rest &= rest - 1) {
     if (mode == kEachLane) {
       address = fields.Number<16>("address for each active lane");
@@ -133,38 +149,68 @@ uint32_t LeadingColumns(std::string_view text, bool has_line_numbers, uint32_t o
   return otherwise;
 }
 
-void ParseTraceLine(std::string_view text, const LineLayout& layout, TraceLine& line) {
+void TraceLineParser::Learn(std::string_view rest, Known& known) const {
+  TraceLine& line = known.line;
+  Fields fields(rest);
+  known.operation.clear();
+  ReadRegisters(fields, "count of destinations", line.destinations);
+  const std::string_view opcode = fields.Word("opcode");
+  if (opcode.size() > kMaxOpcodeBytes || opcode[0] < 'A' || opcode[0] > 'Z') {
+    BadInput("'{}' stands where its opcode should", Shortened(opcode, 40));
+  }
+  line.opcode = opcode;
+  ReadRegisters(fields, "count of sources", line.sources);
+
+  const bool extended = layout_.version >= 6;
+  known.is_bulk_copy = extended && IsBulkCopy(opcode);
+  if (extended && opcode.find("GMMA") != std::string_view::npos) fields.Number<10>("commit flag");
+  line.width = fields.Number<10>("access width", known.is_bulk_copy ? UINT32_MAX : kMaxWidth);
+  line.bulk_bytes = 0;
+  const size_t size = rest.size() - fields.rest().size();
+  if (size > kMaxOperationBytes) BadInput("its registers and opcode take over {} bytes", kMaxOperationBytes);
+  known.operation = rest.substr(0, size);
+}
+
+const TraceLine& TraceLineParser::Parse(std::string_view text) {
   Fields fields(text);
-  for (uint32_t column = 0; column < layout.leading_columns; ++column) {
+  std::array<uint32_t, 3> block{};
+  uint32_t warp = 0;
+  for (uint32_t column = 0; column < layout_.leading_columns; ++column) {
     if (column < 3) {
-      line.block[column] = fields.Number<10>("block index", UINT32_MAX);
+      block[column] = fields.Number<10>("block index", UINT32_MAX);
     } else if (column == 3) {
-      line.warp = fields.Number<10>("warp number", 31);
+      warp = fields.Number<10>("warp number", 31);
     } else {
       fields.Number<10>("cluster or SM column");
     }
   }
-  if (layout.has_line_numbers) line.source_line = fields.Number<10>("line number", UINT32_MAX);
-  line.pc = fields.Number<16>("pc");
-  line.mask = fields.Number<16>("mask", UINT32_MAX);
-  ReadRegisters(fields, "count of destinations", line.destinations);
-  line.opcode = fields.Word("opcode");
-  if (line.opcode.size() > kMaxOpcodeBytes || line.opcode[0] < 'A' || line.opcode[0] > 'Z') {
-    BadInput("'{}' stands where its opcode should", Shortened(line.opcode, 40));
-  }
-  ReadRegisters(fields, "count of sources", line.sources);
+  const uint32_t source_line = layout_.has_line_numbers ? fields.Number<10>("line number", UINT32_MAX) : 0;
+  const uint64_t pc = fields.Number<16>("pc");
+  const uint32_t mask = fields.Number<16>("mask", UINT32_MAX);
 
-  const bool extended = layout.version >= 6;
-  const bool is_bulk_copy = extended && IsBulkCopy(line.opcode);
-  if (extended && line.opcode.find("GMMA") != std::string_view::npos) fields.Number<10>("commit flag");
-  line.width = fields.Number<10>("access width", is_bulk_copy ? UINT32_MAX : kMaxWidth);
-  line.bulk_bytes = 0;
+  std::unique_ptr<Known>& known = known_[pc / 16 % kSlots];
+  if (known == nullptr) known = std::make_unique<Known>();
+  if (!fields.Skip(known->operation)) {
+    Learn(fields.rest(), *known);
+    fields.Skip(known->operation);
+  }
+  TraceLine& line = known->line;
+  line.block = block;
+  line.warp = warp;
+  line.source_line = source_line;
+  line.pc = pc;
+  line.mask = mask;
   line.immediate = 0;
-  if (is_bulk_copy) return ReadBulkCopy(fields, line);
+  if (known->is_bulk_copy) {
+    ReadBulkCopy(fields, line);
+    return line;
+  }
   if (line.width > 0) ReadAddresses(fields, line);
   // The immediate came without a new version. What follows it in version 6 does not bear on timing.
   if (!fields.AtEnd()) line.immediate = static_cast<int64_t>(fields.Number<10>("immediate"));
-  if (!extended && !fields.AtEnd()) BadInput("'{}' follows its last field", Shortened(fields.Word(""), 40));
+  if (layout_.version < 6 && !fields.AtEnd())
+    BadInput("'{}' follows its last field", Shortened(fields.Word(""), 40));
+  return line;
 }
 
 }  // namespace gpusym::sim

@@ -7,7 +7,10 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace gpusym::sim {
 
@@ -28,7 +31,7 @@ struct TraceLine {
   uint32_t source_line = 0;
   uint64_t pc = 0;
   uint32_t mask = 0;
-  std::string_view opcode;  // With its modifiers. Points into the text.
+  std::string opcode;  // With its modifiers.
   absl::InlinedVector<Register, 8> destinations;
   absl::InlinedVector<Register, 8> sources;
   uint32_t width = 0;                    // Bytes per lane; 0 if the line has no addresses.
@@ -40,7 +43,25 @@ struct TraceLine {
 // How many columns precede the pc or line number, as told by where the mask is. The header does not say.
 uint32_t LeadingColumns(std::string_view text, bool has_line_numbers, uint32_t otherwise);
 
-// Throws an Error that names the field. The caller adds the place.
-void ParseTraceLine(std::string_view text, const LineLayout& layout, TraceLine& line);
+// Most of a line is the same each time that an instruction runs, so the parser remembers that part by pc.
+class TraceLineParser {
+ public:
+  explicit TraceLineParser(const LineLayout& layout) : layout_(layout), known_(kSlots) {}
+
+  // The result is valid until the next call. Throws an Error that names the field; the caller adds the place.
+  const TraceLine& Parse(std::string_view text);
+
+ private:
+  static constexpr size_t kSlots = 4096;
+  struct Known {
+    std::string operation;  // The text from after the mask to the end of the width.
+    bool is_bulk_copy = false;
+    TraceLine line;
+  };
+  void Learn(std::string_view rest, Known& known) const;
+
+  LineLayout layout_;
+  std::vector<std::unique_ptr<Known>> known_;
+};
 
 }  // namespace gpusym::sim

@@ -82,20 +82,27 @@ class Launch {
       kernel_.blocks = reader_.block() + 1;
       if (reader_.is_grouped()) last_.clear();
     }
-    const auto [last, is_first] = last_.try_emplace(reader_.block() * kLanes + reader_.warp());
-    const uint32_t index = program_.Intern(line, is_first ? std::nullopt : std::optional(last->second.entry));
-    if (!is_first) NoteSuccessor(last->second, line.pc);
-    last->second = {index, line.mask};
+    const uint64_t warp = reader_.block() * kLanes + reader_.warp();
+    bool is_first = false;
+    if (warp != current_warp_) {
+      const auto found = last_.try_emplace(warp);
+      current_warp_ = warp;
+      current_ = &found.first->second;
+      is_first = found.second;
+    }
+    const uint32_t index = program_.Intern(line, is_first ? std::nullopt : std::optional(current_->entry));
+    if (!is_first) NoteSuccessor(*current_, line.pc);
+    *current_ = {index, line.mask};
 
     TraceProgram::Entry& entry = program_[index];
     ++entry.counts.executions;
-    entry.counts.lanes += std::popcount(line.mask);
+    entry.counts.lanes += line.mask == UINT32_MAX ? kLanes : std::popcount(line.mask);
     ++kernel_.instructions;
     kernel_.inactive_instructions += line.mask == 0 ? 1 : 0;
     kernel_.warps += is_first ? 1 : 0;
     Step step = {.op = index};
     if (entry.mnemonic.op.uses_load_store_unit() && line.mask != 0) Price(line, entry, step);
-    kept_.Add(reader_.block(), reader_.warp(), step);
+    kept_.Add(reader_.block(), reader_.warp(), step, reader_.lines_to_come());
   }
 
   void NoteSuccessor(Last last, uint64_t pc) {
@@ -194,6 +201,8 @@ class Launch {
   KeptBlocks kept_;
   TracedKernel kernel_;
   absl::flat_hash_map<uint64_t, Last> last_;
+  uint64_t current_warp_ = UINT64_MAX;
+  Last* current_ = nullptr;  // Its entry in `last_`.
   uint64_t charged_ = 0;
 };
 

@@ -49,13 +49,12 @@ uint32_t TraceProgram::Intern(const TraceLine& line, std::optional<uint32_t> pre
     const uint32_t guess = entries_[*previous].usual_next;
     if (entries_[guess].source.pc == line.pc && entries_[guess].source.text == line.opcode) return guess;
   }
-  const auto [found, is_new] = index_.try_emplace({line.pc, std::string(line.opcode)}, entries_.size());
+  const auto [found, is_new] = index_.try_emplace({line.pc, line.opcode}, entries_.size());
   if (is_new) {
     if (entries_.size() == kMaxInstructions) {
       Fail(ErrorKind::kTooLarge, "a traced kernel may have {} distinct instructions", kMaxInstructions);
     }
-    Entry& entry =
-        entries_.emplace_back(Entry{{line.pc, std::string(line.opcode)}, mnemonics_.Find(line.opcode)});
+    Entry& entry = entries_.emplace_back(Entry{{line.pc, line.opcode}, mnemonics_.Find(line.opcode)});
     entry.mnemonic.op = DependentOp(entry.mnemonic, line);
     entry.counts.source_line = line.source_line;
   }

@@ -62,6 +62,11 @@ bool LooksLikeKernelTrace(std::string_view head) {
   return false;
 }
 
+void CheckIsOneLine(std::string_view trimmed) {
+  if (trimmed.find('\r') != std::string_view::npos)
+    BadInput("its lines end in CR alone; save it with LF or CRLF");
+}
+
 TraceReader::TraceReader(InputStream& stream) : stream_(stream) {
   stream.LimitByRecord();
   try {
@@ -94,6 +99,7 @@ void TraceReader::ReadHeader() {
     if (text_.find('\0') != std::string_view::npos) {
       BadInput("binary data follows the header, as in a .tracez file; have the post-processor write .traceg");
     }
+    CheckIsOneLine(text_);
     if (text_[0] == '-') {
       const auto [key, value] = KeyAndValue(text_.substr(1));
       ReadHeaderLine(key, value);
@@ -166,15 +172,14 @@ void TraceReader::ReadStructure() {
 }
 
 bool TraceReader::ReadInstruction() {
-  if (!layout_) {
+  if (!parser_) {
     const uint32_t usual_columns = grouped_ && header_.version >= 3 ? 0 : 4;
-    layout_ = {header_.version, LeadingColumns(text_, header_.has_line_numbers, usual_columns),
-               header_.has_line_numbers};
-    if (!grouped_ && layout_->leading_columns == 0) {
+    const uint32_t columns = LeadingColumns(text_, header_.has_line_numbers, usual_columns);
+    if (!grouped_ && columns == 0)
       BadInput("the instruction names no block and warp, and no #BEGIN_TB comes before it");
-    }
+    parser_.emplace(LineLayout{header_.version, columns, header_.has_line_numbers});
   }
-  ParseTraceLine(text_, *layout_, line_);
+  line_ = &parser_->Parse(text_);
   if (!grouped_) return PlaceRawLine();
   if (promised_ == 0) BadInput("warp {} has more instruction lines than its 'insts' says", warp_);
   --promised_;
@@ -185,11 +190,11 @@ bool TraceReader::PlaceRawLine() {
   if (raw_blocks_.size() > kMaxRawBlocks) {
     Fail(ErrorKind::kTooLarge, "a raw trace may have {} blocks; group this one first", kMaxRawBlocks);
   }
-  RawBlock& block = raw_blocks_.try_emplace(line_.block, RawBlock{raw_blocks_.size()}).first->second;
+  RawBlock& block = raw_blocks_.try_emplace(line_->block, RawBlock{raw_blocks_.size()}).first->second;
   block_ = block.number;
-  warp_ = line_.warp;
+  warp_ = line_->warp;
   // A copy from global to shared memory has a line for each address, and the global one comes second.
-  if (!line_.opcode.starts_with("LDGSTS")) return true;
+  if (!line_->opcode.starts_with("LDGSTS")) return true;
   block.awaiting_second_line ^= 1U << warp_;
   return (block.awaiting_second_line >> warp_ & 1) == 0;
 }

@@ -24,6 +24,8 @@ struct TraceHeader {
 };
 
 bool LooksLikeKernelTrace(std::string_view head);
+// Throws if what was read as one line is several, parted by bare carriage returns.
+void CheckIsOneLine(std::string_view trimmed);
 
 // Errors name the line.
 class TraceReader {
@@ -37,9 +39,11 @@ class TraceReader {
 
   // Moves to the next executed instruction. False at the end.
   bool Next();
-  const TraceLine& line() const { return line_; }
+  const TraceLine& line() const { return *line_; }
   uint64_t block() const { return block_; }  // Blocks are numbered in the order in which they first appear.
   uint32_t warp() const { return warp_; }
+  // The warp's further lines, where the file says.
+  uint64_t lines_to_come() const { return promised_; }
   // In a grouped file, a block is complete once the next has begun.
   bool is_grouped() const { return grouped_; }
 
@@ -58,8 +62,8 @@ class TraceReader {
   std::string_view text_;
   bool text_is_unread_ = false;
   uint64_t line_number_ = 0;
-  std::optional<LineLayout> layout_;
-  TraceLine line_;
+  std::optional<TraceLineParser> parser_;
+  const TraceLine* line_ = nullptr;
   uint64_t block_ = 0;
   uint32_t warp_ = 0;
 
