@@ -60,6 +60,7 @@ export async function zoomFrames(browser, gpusym, profile, maxNodes) {
   const folder = mkdtempSync(join(tmpdir(), 'gpusym-bench-'));
   const page = await browser.newPage({ viewport: { width: 1920, height: 1080 } });
   try {
+    page.setDefaultTimeout(120_000);
     const file = join(folder, 'page.html');
     execFileSync(gpusym, ['annotate', profile, '--max-nodes', `${maxNodes}`, '-o', file], { stdio: 'pipe' });
     await page.goto(`${pathToFileURL(file)}#tab=flame`);

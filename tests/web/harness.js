@@ -54,7 +54,7 @@ export const openTab = (page, name) => page.getByRole('navigation').getByRole('l
 export function flameOf(page) {
   const canvas = page.locator('.flame[data-drawn] canvas');
   const at = async (across, row) => {
-    await canvas.scrollIntoViewIfNeeded();
+    await page.locator('.flame[data-drawn]').scrollIntoViewIfNeeded();
     const { x, y, width } = await canvas.boundingBox();
     const scrolled = await page.locator('.flame').evaluate((element) => element.scrollTop);
     return [x + across * width, y + (row + 0.5) * ROW - scrolled];

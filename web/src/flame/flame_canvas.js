@@ -20,8 +20,12 @@ export class FlameCanvas {
   #canvas = el('canvas', { 'aria-hidden': 'true' });
   #painter = new Painter(this.#canvas);
   /** As tall as the graph, so that the browser does the scrolling. */
-  #sheet = el('div', 'sheet', this.#canvas);
-  #sizes = new ResizeObserver(() => this.refit());
+  #sheet = el('div', 'sheet', el('div', 'pin', this.#canvas));
+  // A zoom often shrinks the box. The canvas is then only clipped, which spares that frame a second painting.
+  #sizes = new ResizeObserver(() => {
+    const { clientWidth, clientHeight } = this.element;
+    if (clientWidth !== this.#painter.width || clientHeight > this.#painter.height) this.refit();
+  });
   #listeners;
   /** @type {Scene | undefined} */
   #scene;

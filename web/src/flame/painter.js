@@ -5,6 +5,8 @@ import { amount, hex, unitOf } from '../ui/format.js';
 import { shortName } from '../ui/names.js';
 import { HUES } from '../ui/palette.js';
 import { FOLDED, MATCH, PLAIN } from './colouring.js';
+import { NARROWEST, Row } from './row.js';
+import { pixelOf, Strips } from './strips.js';
 import { ROOT } from './tree.js';
 
 /** @import { FlameNode } from '../data/messages' */
@@ -19,7 +21,6 @@ import { ROOT } from './tree.js';
  */
 
 export const ROW = 22;
-const NARROWEST = 2;
 const NARROWEST_LABELLED = 30;
 const PADDING = 5;
 const INK_ON_HUES = '#14181f';
@@ -43,6 +44,7 @@ export class Painter {
   #labels = new WeakMap();
   #theme = { plain: '', folded: '', ink: '', faint: '', accent: '', font: '' };
   #characterWidth = 7;
+  #strips = new Strips(1, 1);
   width = 0;
   height = 0;
 
@@ -76,6 +78,8 @@ export class Painter {
     context.scale(devicePixelRatio, devicePixelRatio);
     context.font = this.#theme.font;
     context.textBaseline = 'middle';
+    context.imageSmoothingEnabled = false;
+    this.#strips = new Strips(Math.max(1, width), Math.ceil(height / ROW) + 1);
     this.#characterWidth = context.measureText('m').width; // Monospaced, so no label needs measuring.
   }
 
@@ -88,13 +92,8 @@ export class Painter {
     const context = this.#context;
     const { plain, folded, ink, accent } = this.#theme;
     const fills = [plain, folded, HUES.yellow, ...scene.colouring.legend.map(({ colour }) => colour)];
-    const { boxes, labelled } = this.#visible(scene, viewport, fills.length);
     context.clearRect(0, 0, this.width, this.height);
-    boxes.forEach((list, slot) => {
-      context.fillStyle = fills[slot];
-      for (let at = 0; at < list.length; at += 3)
-        context.fillRect(list[at], list[at + 1], list[at + 2], ROW - 1);
-    });
+    const labelled = this.#boxes(scene, viewport, fills.map(pixelOf));
     for (const node of labelled) this.#label(scene, viewport, node);
     if (hovered !== undefined) this.#outline(scene.tree, viewport, hovered, ink, 1);
     if (selected !== undefined) this.#outline(scene.tree, viewport, selected, accent, 2);
@@ -114,49 +113,36 @@ export class Painter {
   }
 
   /**
-   * The boxes of each colour as x, y and width, and the nodes with room for a label.
+   * Returns the nodes with room for a label.
    * @param {Scene} scene
    * @param {Viewport} viewport
-   * @param {number} colours
+   * @param {number[]} pixels For each colour slot.
    */
-  #visible(scene, viewport, colours) {
-    const boxes = Array.from({ length: colours }, () => /** @type {number[]} */ ([]));
+  #boxes(scene, viewport, pixels) {
+    const top = Math.round(viewport.top);
+    const firstDepth = Math.floor(top / ROW);
+    const strips = this.#strips;
     const labelled = [];
-    let row = [ROOT, 0, this.width];
-    for (let y = -Math.round(viewport.top); y < this.height && row.length > 0; y += ROW) {
-      for (let at = 0; y > -ROW && at < row.length; at += 3) {
-        const [node, x, size] = [row[at], row[at + 1], row[at + 2] - row[at + 1]];
-        const list = boxes[slotOf(scene, node)];
-        const last = list.length - 3;
-        const extendsLast = last >= 0 && list[last + 1] === y && list[last] + list[last + 2] === x;
-        if (size > NARROWEST) list.push(x, y, size - 1);
-        else if (extendsLast) list[last + 2] += size;
-        else list.push(x, y, size);
-        if (size >= NARROWEST_LABELLED) labelled.push(node);
+    strips.clear();
+    let [row, below] = [new Row(this.width), new Row(this.width)];
+    row.add(ROOT, 0, this.width);
+    for (let depth = 0; depth < firstDepth + strips.count && row.count > 0; depth++) {
+      const { nodes, lefts, rights, count } = row;
+      for (let at = 0; depth >= firstDepth && at < count; at++) {
+        const size = rights[at] - lefts[at];
+        strips.fill(
+          depth - firstDepth,
+          lefts[at],
+          size > NARROWEST ? size - 1 : size,
+          pixels[slotOf(scene, nodes[at])],
+        );
+        if (size >= NARROWEST_LABELLED) labelled.push(nodes[at]);
       }
-      row = this.#rowBelow(scene.tree, viewport, row);
+      below.takeChildrenOf(row, scene.tree, viewport);
+      [row, below] = [below, row];
     }
-    return { boxes, labelled };
-  }
-
-  /**
-   * Where frames are too narrow to draw, the one under each few pixels stands for them.
-   * @param {Tree} tree
-   * @param {Viewport} viewport
-   * @param {number[]} row Node, left pixel and right pixel, for each frame.
-   */
-  #rowBelow(tree, viewport, row) {
-    const scale = this.width / viewport.width;
-    const below = [];
-    for (let at = 0; at < row.length; at += 3) {
-      for (let x = row[at + 1], end = row[at + 2]; x < end;) {
-        const child = tree.childAt(row[at], viewport.left + (x + 0.5) / scale);
-        if (child === undefined) break;
-        const right = Math.round((tree.left[child] + tree.width[child] - viewport.left) * scale);
-        below.push(child, x, (x = Math.min(end, Math.max(x + NARROWEST, right))));
-      }
-    }
-    return below;
+    strips.drawOn(this.#context, firstDepth * ROW - top, ROW);
+    return labelled;
   }
 
   /**
