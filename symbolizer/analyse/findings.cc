@@ -180,6 +180,11 @@ class Reviewer {
   }
 
   // One cause can have two mechanisms that need different fixes, such as loads and atomics.
+  bool HasSecondMechanism(const CauseGroup& group) const {
+    const double second = group.parts.size() > 1 ? group.parts[1].total : 0;
+    return second >= group.total / 4 && IsWorthNaming(second / 2);
+  }
+
   void AddSecondMechanism(const CauseGroup& group, const Place& first_place, v1::Finding& finding) const {
     const Diagnosis& first = group.main();
     const Diagnosis& second = *group.parts[1].diagnosis;
@@ -202,8 +207,7 @@ class Reviewer {
     finding.set_summary(Sentence(group.main(), place));
     finding.set_evidence(Evidence(group, place));
     if (group.main().kind == Diagnosis::Kind::kLatency) AdviseOnOccupancy(finding);
-    const double second = group.parts.size() > 1 ? group.parts[1].total : 0;
-    if (second >= group.total / 4 && IsWorthNaming(second / 2)) AddSecondMechanism(group, place, finding);
+    if (HasSecondMechanism(group)) AddSecondMechanism(group, place, finding);
     return finding;
   }
 
@@ -221,7 +225,7 @@ class Reviewer {
     std::map<std::string_view, double> reasons;
     for (const DiagnosisGroup& part : group.parts) {
       for (const DiagnosedStall& stall : part.stalls) {
-        reasons[stall.reason == ReasonId{} ? "samples without a stall reason"
+        reasons[stall.reason == ReasonId{} ? "no stall reasons, so judged by the instructions that hold"
                                            : ReasonName(profile_, stall.reason)] += stall.total;
       }
     }
@@ -236,6 +240,11 @@ class Reviewer {
         text += fmt::format("; the {} pipe is {} {} busy", pipe, facts_.is_traced() ? "about" : "perhaps",
                             Percent(pressure));
     }
+    std::map<std::string_view, double> lesser;
+    for (const DiagnosisGroup& part : std::span(group.parts).subspan(HasSecondMechanism(group) ? 2 : 1)) {
+      if (IsWorthNaming(part.total)) lesser[part.diagnosis->detail] += part.total;
+    }
+    if (!lesser.empty()) text += "; it includes " + ShareList(lesser, facts_.total, 3, 0);
     if (group.cause == "barrier") {
       const std::string work = WorkBeforeBarrier(profile_, place.culprit, group.parts.front().stalls, stalls_,
                                                  0.01 * facts_.total);
@@ -295,10 +304,11 @@ class Reviewer {
     }
     const auto unlabelled = facts_.families.find(kUnknownFamily);
     const double blind = unlabelled == facts_.families.end() ? 0 : Share(unlabelled->second.total);
-    std::string lacks = facts_.kernel.has_pcs
-                            ? "without the kernel's code (--binary), what a stall waits for is a guess"
-                            : "without PCs, a stall cannot be traced to what it waits for";
+    std::string lacks = facts_.kernel.has_pcs ? "without the kernel's code, what a stall waits for is a guess"
+                                              : "without PCs, a stall cannot be traced to what it waits for";
     if (blind >= 0.1) lacks += fmt::format(", and {} of the samples have no known opcode", Percent(blind));
+    if (!facts_.kernel.has_code())
+      lacks += fmt::format(". Pass --binary with {}", facts_.kernel.vendor->binary_hint());
     report_.add_notes(fmt::format("Less certain: {}.", lacks));
     if (!facts_.kernel.has_code()) {
       report_.add_notes(fmt::format("--binary takes {}.", facts_.kernel.vendor->binary_hint()));

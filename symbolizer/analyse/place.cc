@@ -15,12 +15,15 @@ GroupKey GroupOf(const GpuProfile& profile, SiteId site) {
   return {line, line.known() ? StringId{} : profile.sites[site].opcode};
 }
 
-// "LDG.E.64" of "@P0 LDG.E.64 R2, [R4]".
+// "LDG.E.64" of "@P0 LDG.E.64 R2, [R4]". A wait keeps its counters: "s_waitcnt vmcnt(0)".
 std::string Mnemonic(const GpuProfile& profile, SiteId site) {
+  std::string name;
   for (const std::string_view word : SplitWords(profile.Text(profile.sites[site].text))) {
-    if (!word.starts_with('@')) return Shortened(word, 60);
+    if (word.starts_with('@')) continue;
+    if (!name.empty() && word.find('(') == word.npos) break;
+    name.append(name.empty() ? "" : " ").append(word);
   }
-  return "";
+  return Shortened(name, 60);
 }
 
 // The heaviest group among some sites.
@@ -41,19 +44,27 @@ class Spot {
     for (const auto& entry : ordered) {
       if (Holds(entry.first)) members_.push_back(entry);
     }
+    example_ = members_.front().first;
   }
 
   bool Holds(SiteId site) const { return GroupOf(profile_, site) == key_; }
-  SiteId heaviest() const { return members_.front().first; }
+  SiteId example() const { return example_; }
   double share() const { return share_; }
+
+  // Makes the heaviest member that `wanted` accepts stand for the group.
+  template <typename Predicate>
+  void Prefer(Predicate wanted) {
+    const auto found = std::ranges::find_if(members_, wanted, &std::pair<SiteId, double>::first);
+    if (found != members_.end()) example_ = found->first;
+  }
 
   SourceLine line() const { return key_.first; }
 
   // "LDG at k.cu:84", "LDG at 0x2a0", "LDG (0x2a0 and 31 more)", "LDG", or "" if nothing is known.
   std::string Words() const {
-    const std::string mnemonic = Mnemonic(profile_, heaviest());
+    std::string mnemonic = Mnemonic(profile_, example());
     const std::string name = mnemonic.empty() ? "the instruction" : mnemonic;
-    const std::optional<uint64_t> pc = profile_.sites[heaviest()].pc;
+    const std::optional<uint64_t> pc = profile_.sites[example()].pc;
     if (line().known()) {
       const std::string_view file = profile_.Text(line().file);
       // Without an inline chain, a toolkit's line stands for every use of it.
@@ -72,6 +83,7 @@ class Spot {
  private:
   const GpuProfile& profile_;
   GroupKey key_;
+  SiteId example_{};
   double weight_ = 0;
   double share_ = 0;
   std::vector<std::pair<SiteId, double>> members_;
@@ -105,9 +117,12 @@ Place FindPlace(const GpuProfile& profile, std::span<const DiagnosedStall> stall
   SiteWeights guesses;
   double at_spot = 0;
   double traced = 0;
+  absl::flat_hash_set<SiteId>
+      partners;  // Of the example, so that the two instructions named belong together.
   for (const DiagnosedStall& stall : stalls) {
     if (!spot.Holds(anchor(stall))) continue;
     at_spot += stall.total;
+    if (anchor(stall) == spot.example()) partners.insert(stall.is_guess ? stall.producer : stall.waiter);
     if (stall.is_guess) {
       guesses[stall.producer] += stall.total;
     } else if (stall.culprit() != stall.waiter) {
@@ -117,25 +132,30 @@ Place FindPlace(const GpuProfile& profile, std::span<const DiagnosedStall> stall
   }
 
   Place place{
-      .words = spot.Words(), .share = spot.share(), .culprit = spot.heaviest(), .waiter = spot.heaviest()};
+      .words = spot.Words(), .share = spot.share(), .culprit = spot.example(), .waiter = spot.example()};
   AppendHeaviestPcs(profile, anchors, place.pcs);
   AppendHeaviestPcs(profile, all_waiters, place.pcs);
   using enum Diagnosis::Culprit;
   const Diagnosis::Culprit role = stalls.front().diagnosis->culprit;
   if (place.words.empty()) return place;
+  const auto partner_among = [&](const SiteWeights& sites) {
+    Spot partner(profile, sites);
+    partner.Prefer([&](SiteId site) { return partners.contains(site); });
+    return partner;
+  };
   if (traced > at_spot / 2) {
     if (role != kEarlier) return place;
-    const Spot waiting(profile, waiters);
-    place.waiter = waiting.heaviest();
+    const Spot waiting = partner_among(waiters);
+    place.waiter = waiting.example();
     const bool same_line = spot.line().known() && waiting.line() == spot.line();
     const std::string name = same_line ? Mnemonic(profile, place.waiter) : "";
     place.words = fmt::format("{} waits for {}", name.empty() ? waiting.Words() : name, place.words);
   } else if (!guesses.empty()) {
-    const std::string guess = Spot(profile, guesses).Words();
+    const std::string guess = partner_among(guesses).Words();
     place.words =
         role == kEarlier ? fmt::format("{} waits, probably for {}", place.words, guess) : "probably " + guess;
   } else if (role != kSelf) {
-    place.words = "the wait shows at " + place.words;
+    place.words = "the wait shows on " + place.words;
   }
   return place;
 }

@@ -71,7 +71,7 @@ std::string WithoutTemplateArguments(std::string_view name) {
 
 std::string Document::Indent() const {
   if (is_markdown()) return in_item_ ? "   " : "";
-  return std::string((in_section_ ? 2 : 0) + (in_item_ ? 3 : 0), ' ');
+  return std::string((heading_end_ > 0 ? 2 : 0) + (in_item_ ? 3 : 0), ' ');
 }
 
 void Document::Break() {
@@ -82,7 +82,7 @@ void Document::Break() {
 void Document::Heading(std::string_view name) {
   Break();
   out_ += is_markdown() ? fmt::format("### {}\n\n", CodeSpan(name)) : Printable(name) + '\n';
-  in_section_ = true;
+  heading_end_ = out_.size();
 }
 
 void Document::Paragraph(std::string_view text) {
@@ -91,7 +91,7 @@ void Document::Paragraph(std::string_view text) {
 }
 
 void Document::Numbered(size_t number, std::string_view headline) {
-  Break();
+  if (out_.size() != heading_end_) Break();
   const std::string prefix = fmt::format("{}{}. ", Indent(), number);
   out_ += is_markdown() ? fmt::format("{}**{}**\n", prefix, MarkdownText(headline))
                         : Wrapped(headline, prefix, prefix.size());

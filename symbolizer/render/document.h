@@ -44,7 +44,7 @@ class Document {
 
   Style style_;
   std::string out_;
-  bool in_section_ = false;
+  size_t heading_end_ = 0;
   bool in_item_ = false;
 };
 

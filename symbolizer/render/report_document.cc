@@ -50,7 +50,6 @@ class KernelSection {
 
   void Write(Depth depth) {
     document_.Heading(TitleAmong(report_, kernel_, 100));
-    document_.Line("", Size() + Pace());
     if (depth.table_rows > 0) WriteMix();
     const int in_full = FindingsInFull(depth.findings);
     for (int i = 0; i < in_full; ++i) WriteFinding(i, depth.table_rows > 0);
@@ -85,6 +84,7 @@ class KernelSection {
   }
 
   void WriteMix() {
+    document_.Line("", Size() + Pace());
     if (!kernel_.stalls().empty())
       document_.Line("Stalls", ShareList(kernel_.stalls(), kernel_.total(), 4, 0.03));
     if (!kernel_.has_issue_utilisation()) return;

@@ -73,6 +73,16 @@ TEST(Findings, OneCauseWithTwoMechanismsAdvisesOnBoth) {
   EXPECT_THAT(kernel.findings(0).pcs(), ElementsAre(0x20, 0x40));
 }
 
+TEST(Findings, NameAWaiterAndAProducerThatBelongTogether) {
+  const auto kernel = Analyst().Review({{0x10, "LDG", "selected", 10},
+                                        {0x20, "DADD", "long_scoreboard", 400},
+                                        {0x30, "LDG", "selected", 10},
+                                        {0x40, "DADD", "long_scoreboard", 300},
+                                        {0x50, "DADD", "long_scoreboard", 300}});
+  EXPECT_THAT(kernel.findings(0).summary(),
+              HasSubstr("DADD (0x20 and 2 more) waits, probably for LDG (0x10 and 1 more)"));
+}
+
 TEST(Findings, SayWhenSamplesAreTooFew) {
   const auto report = Analyst().Report({PcSamplesOf({{0x20, "FFMA", "long_scoreboard", 29}})});
   EXPECT_THAT(report.kernels(0).findings(), IsEmpty());
