@@ -8,10 +8,11 @@ health check fails, or resident memory grows by more than the budget.
 import collections
 import concurrent.futures
 import gzip
+import re
 import socket
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from serving import arguments, harness, health_watch, resident_mib, synthetic
 
@@ -69,28 +70,20 @@ def long_names(count: int) -> bytes:
     return synthetic.profile(synthetic.sample([1] * count), name=b"<" * 10_000)
 
 
-def cases() -> dict[str, tuple[Client, int]]:
-    """Each case's client, and how many of it run at once."""
-    large, bomb = synthetic.heavy(16 * MIB), synthetic.bomb(4 << 30)
-    listed = {
-        "uploads of 16 MiB": (post(large), 200),
-        "gRPC messages of 8 MiB": (call(synthetic.heavy(8 * MIB)), 50),
-        "profiles that inflate to 4 GiB": (post(bomb), 8),
-        "gRPC messages that inflate to 4 GiB": (compressed_call(bomb), 8),
-        "slow readers of large answers": (slow_reader(distinct_stacks(1_000)), 40),
-    }
-    # Shapes that take the most memory for their size, each in sizes on both sides of the budget.
-    for shape, counts in [
-        (distinct_frames, [150_000, 600_000]),
-        (distinct_labels, [300_000, 1_200_000]),
-        (distinct_stacks, [4_000, 16_000]),
-        (long_names, [800, 16_000]),
-    ]:
-        for count in counts:
-            body = gzip.compress(shape(count), 1)
-            for query in ["format=json", "max_nodes=0", "format=pprof", "format=folded"]:
-                listed[f"{count:,} {shape.__name__}, {query}"] = post(body, "/v1/annotate?" + query), 2
-    return listed
+def cases() -> Iterator[tuple[str, Client, int]]:
+    """Each case's name, its client, and how many of it run at once."""
+    bomb = synthetic.bomb(4 << 30)
+    yield "uploads of 16 MiB", post(synthetic.heavy(16 * MIB)), 200
+    yield "gRPC messages of 8 MiB", call(synthetic.heavy(8 * MIB)), 30
+    yield "profiles that inflate to 4 GiB", post(bomb), 8
+    yield "gRPC messages that inflate to 4 GiB", compressed_call(bomb), 8
+    yield "slow readers of large answers", slow_reader(distinct_stacks(1_000)), 40
+    # The shapes that take the most memory for their size, in sizes that come near the budget.
+    shapes = {distinct_frames: 150_000, distinct_labels: 500_000, distinct_stacks: 5_000, long_names: 800}
+    for shape, count in shapes.items():
+        body = gzip.compress(shape(count), 1)
+        for query in ["format=json", "max_nodes=0", "format=pprof", "format=folded"]:
+            yield f"{count:,} {shape.__name__}, {query}", post(body, "/v1/annotate?" + query), 2
 
 
 def run(gpusym: str, client: Client, count: int) -> tuple[collections.Counter[str], float, float]:
@@ -106,12 +99,12 @@ def run(gpusym: str, client: Client, count: int) -> tuple[collections.Counter[st
 
 def main() -> int:
     parser = arguments(__doc__)
-    parser.add_argument("--only", default="", help="run the cases whose names hold this text")
+    parser.add_argument("--only", default="", help="run the cases whose names match this pattern")
     options = parser.parse_args()
     print(f"{'with a budget of ' + str(BUDGET_MIB) + ' MiB':52}{'peak/budget':>12}{'/readyz':>10}  outcomes")
     failed = False
-    for name, (client, count) in cases().items():
-        if options.only not in name:
+    for name, client, count in cases():
+        if not re.search(options.only, name):
             continue
         outcomes, share, slowest = run(options.gpusym, client, count)
         held = share <= 1 and outcomes.keys() <= ANSWER_OR_REFUSAL

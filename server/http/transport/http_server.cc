@@ -131,6 +131,7 @@ struct HttpServer::State {
       Fail(ErrorKind::kUnavailable, "cannot listen on {} (--http): {}", config.http, error.code().message());
     }
     address.port = acceptor->local_endpoint().port();
+    acceptor->non_blocking(true);
     pause.emplace(io);
     loops.front().Post([this] { Accept(); });
   }
@@ -142,6 +143,7 @@ struct HttpServer::State {
       if (!acceptor) return;
       if (!error) {
         loop.Adopt(std::move(socket));
+        AcceptWaiting();
         return Accept();
       }
       Log(LogLevel::kWarn, "cannot accept a connection", {{"error", error.message()}});
@@ -150,6 +152,18 @@ struct HttpServer::State {
         if (!cancelled) Accept();
       });
     });
+  }
+
+  // One connection for each turn of a busy loop would leave a health check behind a whole crowd.
+  void AcceptWaiting() {
+    constexpr int kMostAtOnce = 256;
+    for (int i = 0; i < kMostAtOnce; ++i, ++accepted) {
+      Loop& loop = loops[accepted % loops.size()];
+      error_code none;
+      Socket socket = acceptor->accept(loop.io(), none);
+      if (none) return;
+      loop.Adopt(std::move(socket));
+    }
   }
 
   std::unique_ptr<asio::ssl::context> tls;
