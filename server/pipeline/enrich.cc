@@ -5,6 +5,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "server/pipeline/write.h"
+#include "server/runtime/failure.h"
 #include "server/runtime/log.h"
 #include "symbolizer/annotate/not_issued.h"
 #include "symbolizer/base/text.h"
@@ -22,14 +23,16 @@ class SpanMarks {
   SpanMarks(Profile& profile, const std::vector<int64_t>& times, TimeGrid grid)
       : mapping_(profile.mappings.Intern({.file = profile.strings.Intern("[gpusym span]")})) {
     // Each span costs a pass over the profile's tables. A write covers seconds unless a clock is broken.
-    constexpr size_t kMostSpans = 1'024;
+    constexpr size_t kMostSpans = 256;
+    const size_t most_copies = (1 << 20) + 8 * profile.stacks.size();
     const auto start_of = [&](int64_t time) { return time - time % grid.span; };
     absl::flat_hash_map<int64_t, StackId> roots;
     absl::flat_hash_map<std::pair<StackId, StackId>, StackId> marked;
     std::vector<StackId> unmarked;
     for (size_t i = 0; i < profile.samples.size(); ++i) {
       int64_t start = start_of(times[i] > 0 ? times[i] : grid.unknown);
-      if (roots.size() >= kMostSpans && !roots.contains(start)) start = start_of(grid.unknown);
+      if ((roots.size() >= kMostSpans && !roots.contains(start)) || marked.size() > most_copies)
+        start = start_of(grid.unknown);
       StackId& root = roots[start];
       if (root == StackId{}) {
         root = profile.Push({}, profile.locations.Intern({mapping_, static_cast<uint64_t>(start)}));
@@ -193,12 +196,15 @@ std::vector<std::string> EnrichedRequests(const Engine& engine, std::vector<Time
                                           int64_t now) {
   constexpr int64_t kSecond = 1'000'000'000;
   constexpr size_t kMostRequestBytes = 3 << 20;  // Below gRPC's usual limit, which a proxy may have.
+  const ByteLimit limit{engine.config().limits.max_input_bytes, "--max-input-bytes"};
+  uint64_t bytes = 0;
   std::vector<std::string> requests;
   for (TimedProfile& timed : profiles) {
     const std::string labels = TakeSeriesLabels(timed.profile, engine.config().gpu_labels);
     AnnotateBySpan(
         engine, std::move(timed), {kSecond, now}, PprofLayout::kParca, [&](const Profile& profile) {
           const std::string pprof = WritePprof(profile);
+          limit.Check(bytes += labels.size() + pprof.size(), "the enriched write");
           if (requests.empty() || requests.back().size() + pprof.size() > kMostRequestBytes) {
             protozero::pbf_writer(requests.emplace_back()).add_bool(3, true);  // Addresses are normalized.
           }

@@ -1,6 +1,9 @@
 #include "server/sidecar/forwarded_call.h"
 
+#include <grpcpp/alarm.h>
+
 #include <mutex>
+#include <optional>
 
 #include "server/grpc/message.h"
 
@@ -31,6 +34,10 @@ class ForwardedCall : public grpc::ServerGenericBidiReactor {
   void OnDone() override { delete this; }
 
  protected:
+  void OnceConnected(const std::function<void()>& start) {
+    if (!parca_.Reconnect()) return start();
+    wait_.emplace().Set(std::chrono::system_clock::now() + Parca::kConnectTime, [start](bool) { start(); });
+  }
   grpc::Status InflateRequest() {
     try {
       Inflate(request_, services_);
@@ -55,12 +62,13 @@ class ForwardedCall : public grpc::ServerGenericBidiReactor {
   std::unique_ptr<CallObserver> observer_;
   grpc::ByteBuffer request_;
   grpc::ByteBuffer response_;
+  std::optional<grpc::Alarm> wait_;
 };
 
 class ForwardedUnary final : public ForwardedCall {
  public:
   explicit ForwardedUnary(Forwarding forwarding) : ForwardedCall(std::move(forwarding)) {
-    StartRead(&request_);
+    OnceConnected([this] { StartRead(&request_); });
   }
 
  private:
@@ -87,10 +95,12 @@ class ForwardedUnary final : public ForwardedCall {
 class ForwardedStream final : public ForwardedCall {
  public:
   explicit ForwardedStream(Forwarding forwarding) : ForwardedCall(std::move(forwarding)) {
-    parca_.stub().PrepareBidiStreamingCall(upstream_.get(), caller_.method(), {}, &client_);
-    client_.AddHold();  // For the operations that the caller's side starts.
-    StartRead(&request_);
-    client_.StartCall();
+    OnceConnected([this] {
+      parca_.stub().PrepareBidiStreamingCall(upstream_.get(), caller_.method(), {}, &client_);
+      client_.AddHold();  // For the operations that the caller's side starts.
+      StartRead(&request_);
+      client_.StartCall();
+    });
   }
 
  private:

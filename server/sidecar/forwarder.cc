@@ -86,15 +86,16 @@ class Forwarder::Copier final : public CallObserver {
   std::shared_ptr<WriteCopy> copy_;
 };
 
-Forwarder::Forwarder(const Services& services, const Parca& parca, WriteQueue::Options queue)
+Forwarder::Forwarder(const Services& services, const Parca& parca, const Parca& own_calls,
+                     WriteQueue::Options queue)
     : services_(services),
       parca_(parca),
       own_id_(fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()())),
       calls_(services.metrics),
       enricher_(services, queue,
-                [&parca](const std::string& request, const std::stop_token& stop) {
-                  const grpc::Status status = parca.Call(kWriteRawMethod, request, {}, stop).status;
-                  return Delivery{OutcomeOf(status), status.ok() ? "" : parca.Explain(status)};
+                [&own_calls](const std::string& request, const std::stop_token& stop) {
+                  const grpc::Status status = own_calls.Call(kWriteRawMethod, request, {}, stop).status;
+                  return Delivery{OutcomeOf(status), status.ok() ? "" : own_calls.Explain(status)};
                 }),
       intake_({.name = "intake", .threads = 4, .max_queued = services.config.max_queued}) {}
 

@@ -9,7 +9,8 @@ namespace gpusym::server {
 
 class Forwarder final : public Backend {
  public:
-  Forwarder(const Services& services, const Parca& parca, WriteQueue::Options queue);
+  // Enriched samples go through `own_calls`, so that they cannot hold up or break the agents' connection.
+  Forwarder(const Services& services, const Parca& parca, const Parca& own_calls, WriteQueue::Options queue);
 
   grpc::ServerGenericBidiReactor* CreateReactor(grpc::GenericCallbackServerContext* context) override;
   Exported Export(std::string request, const Pairs& headers) override;

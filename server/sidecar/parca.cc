@@ -1,12 +1,14 @@
 #include "server/sidecar/parca.h"
 
 #include <grpc/grpc.h>
+#include <grpcpp/channel.h>
 #include <grpcpp/create_channel.h>
 
 #include <algorithm>
 #include <future>
 
 #include "server/grpc/message.h"
+#include "server/pipeline/pause.h"
 #include "server/runtime/config.h"
 #include "server/runtime/tokens.h"
 #include "symbolizer/base/file.h"
@@ -53,6 +55,7 @@ std::shared_ptr<grpc::Channel> ChannelTo(const ParcaOptions& options) {
   arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 360'000);
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   arguments.SetInt(GRPC_ARG_ENABLE_CHANNELZ, 0);
+  arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);  // Else equal channels share one connection.
   if (!options.tls_server_name.empty()) arguments.SetSslTargetNameOverride(options.tls_server_name);
   return grpc::CreateCustomChannel("dns:///" + ToString(address), CredentialsFor(options), arguments);
 }
@@ -113,8 +116,15 @@ Parca::Parca(const ParcaOptions& options, bool keeps_tokens)
     : options_(options),
       keeps_tokens_(keeps_tokens),
       own_headers_(OperatorHeaders(options)),
-      stub_(std::make_unique<grpc::GenericStub>(ChannelTo(options))) {
+      channel_(ChannelTo(options)),
+      stub_(std::make_unique<grpc::GenericStub>(channel_)) {
   if (options.timeout.count() == 0) Fail(ErrorKind::kBadUsage, "--parca-timeout must be more than 0");
+}
+
+bool Parca::Reconnect() const {
+  if (channel_->GetState(false) != GRPC_CHANNEL_TRANSIENT_FAILURE) return false;
+  grpc::experimental::ChannelResetConnectionBackoff(channel_.get());
+  return true;
 }
 
 void Parca::AddHeaders(const Pairs& callers, grpc::ClientContext& context) const {
@@ -129,6 +139,7 @@ void Parca::AddHeaders(const Pairs& callers, grpc::ClientContext& context) const
 
 Parca::Reply Parca::Call(const std::string& method, std::string request, const Pairs& callers,
                          const std::stop_token& stop) const {
+  if (Reconnect()) Pause(kConnectTime, stop);
   grpc::ClientContext context;
   AddHeaders(callers, context);
   context.set_deadline(std::chrono::system_clock::now() + options_.timeout);

@@ -21,6 +21,10 @@ class Parca {
 
   // Adds the caller's headers and the operator's, which win.
   void AddHeaders(const Pairs& callers, grpc::ClientContext& context) const;
+  // gRPC fails calls at once until its next attempt to connect, even if Parca is back. So if the last attempt
+  // failed, this starts another and returns true, and the caller should wait kConnectTime before calling.
+  bool Reconnect() const;
+  static constexpr std::chrono::milliseconds kConnectTime{100};
   grpc::GenericStub& stub() const { return *stub_; }
 
   struct Reply {
@@ -37,6 +41,7 @@ class Parca {
   const ParcaOptions options_;
   const bool keeps_tokens_;
   Pairs own_headers_;
+  std::shared_ptr<grpc::Channel> channel_;
   std::unique_ptr<grpc::GenericStub> stub_;
 };
 

@@ -80,13 +80,15 @@ class Sidecar final : public Extension {
           DebuginfodFetcher(debuginfod_, config.data_dir.empty() ? "" : config.data_dir + "/debuginfod",
                             engine.limits.max_binary_bytes);
     }
-    if (!parca.address.empty()) parca_.emplace(parca, !config.token_file.empty());
+    if (parca.address.empty()) return;
+    parca_.emplace(parca, !config.token_file.empty());
+    own_calls_.emplace(parca, true);
   }
 
   void Start(const Services& services) override {
     services_ = &services;
     if (parca_) {
-      backend_ = std::make_unique<Forwarder>(services, *parca_, queue_);
+      backend_ = std::make_unique<Forwarder>(services, *parca_, *own_calls_, queue_);
     } else if (!services.config.data_dir.empty()) {
       auto receiver = std::make_unique<Receiver>(services, spool_);
       windows_ = &receiver->spool();
@@ -129,7 +131,7 @@ class Sidecar final : public Extension {
     if (!parca_) Fail(ErrorKind::kBadUsage, "this server has no Parca to query (--parca): send a profile");
     if (!options.window().empty()) Fail(ErrorKind::kBadUsage, "give a query or windows, not both");
     std::vector<std::string> files;
-    files.push_back(QueryParca(*parca_, options, services_->engine.config()));
+    files.push_back(QueryParca(*own_calls_, options, services_->engine.config()));
     memory.Grow(files[0].size());
     return files;
   }
@@ -157,7 +159,8 @@ class Sidecar final : public Extension {
   std::vector<std::string> debuginfod_;
 
   const Services* services_ = nullptr;
-  std::optional<Parca> parca_;
+  std::optional<Parca> parca_;  // For forwarded calls.
+  std::optional<Parca> own_calls_;
   std::unique_ptr<Backend> backend_;
   const Spool* windows_ = nullptr;
   std::optional<WorkerPool> exporters_;

@@ -80,7 +80,7 @@ TEST(EnrichTest, ABrokenClockCostsBoundedWorkAndNoSamples) {
   int64_t spans = 0, total = 0;
   AnnotateBySpan(testing::SmallEngine(), std::move(timed), {kOneSecond, kOneSecond}, PprofLayout::kParca,
                  [&](const Profile& profile) { ++spans, total += profile.Total(0); });
-  EXPECT_EQ(spans, 1025);
+  EXPECT_EQ(spans, 257);
   EXPECT_EQ(total, 3000);
 }
 

@@ -101,7 +101,7 @@ class SampleReader::Target {
   StackId MissingStack() {
     Profile& profile = builder_.profile();
     const FunctionId function = profile.functions.Intern({profile.strings.Intern("(missing stack)")});
-    return profile.Push({}, profile.locations.Intern({.lines = {{function}}}));
+    return builder_.Push({}, profile.locations.Intern({.lines = {{function}}}));
   }
 
  private:

@@ -39,15 +39,19 @@ std::optional<LabelSetId> TimedProfiles::Builder::Labels(const LabelSet& labels)
 }
 
 StackId TimedProfiles::Builder::Push(StackId callers, LocationId leaf) {
-  const size_t known = profile().stacks.size();
   const StackId stack = profile().Push(callers, leaf);
   constexpr size_t kBytesWithIndex = 32;
-  owner_.budget_.Charge(profile().stacks.size() - known, kBytesWithIndex);
+  if (stack == depths_.next_id()) {
+    owner_.budget_.Charge(kBytesWithIndex);
+    depths_.push_back(depths_[callers] + 1);
+  }
   return stack;
 }
 
 void TimedProfiles::Builder::Add(Sample sample, int64_t value, int64_t time, int64_t duration) {
   if (value == 0) return;
+  owner_.budget_.Charge(
+      depths_[sample.stack]);  // Rows share a stack here, but not in what is written from them.
   Profile& target = profile();
   target.samples.push_back(sample);
   target.values.push_back(value);
@@ -69,7 +73,8 @@ TimedProfiles::Builder* TimedProfiles::For(std::string_view producer, const Seri
     budget_.Charge(kEmptyProfileBytes);
     builder = &builders_.emplace_back(*this);
     Profile& profile = builder->profile();
-    profile.sample_types = {profile.MakeType(type.sample_type, type.sample_unit)};
+    profile.sample_types = {
+        profile.MakeType(type.sample_type.empty() ? "unnamed" : type.sample_type, type.sample_unit)};
     profile.period_type = profile.MakeType(type.period_type, type.period_unit);
     profile.period = type.period;
   }

@@ -60,6 +60,7 @@ class TimedProfiles {
     StringId Text(std::string_view text);
     // Nothing if the filter refuses samples with these labels.
     std::optional<LabelSetId> Labels(const LabelSet& labels);
+    // The only way to add a stack.
     StackId Push(StackId callers, LocationId leaf);
     void Add(Sample sample, int64_t value, int64_t time, int64_t duration);
 
@@ -68,6 +69,7 @@ class TimedProfiles {
     TimedProfiles& owner_;
     TimedProfile built_;
     IdVector<LabelSetId, bool> kept_ = {false};
+    IdVector<StackId, uint32_t> depths_ = {0};
     int64_t end_time_ = 0;
   };
 

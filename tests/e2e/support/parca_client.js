@@ -58,7 +58,7 @@ export class Agent {
         await call.requests.complete();
       }
     };
-    await Promise.all([answers(), call.requests.send({ record: samples }), call]);
+    await Promise.all([answers(), call.requests.send({ record: samples }), call.status]);
   }
 
   export(request) {

@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { rmSync } from 'node:fs';
 import { test as nodeTest } from 'node:test';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 
 import { arrowV2, samplesV1, stacksV1 } from './arrow.js';
@@ -60,8 +61,9 @@ class Scene {
 export function test(name, body, skip = false) {
   nodeTest(name, { skip }, async () => {
     const scene = new Scene();
+    const hang = sleep(300_000, null, { ref: false }).then(() => assert.fail('the test hangs'));
     try {
-      await body(scene);
+      await Promise.race([body(scene), hang]);
     } finally {
       await scene.close();
     }
