@@ -150,6 +150,7 @@ std::string ComparisonText(const v1::SchedComparison& comparison) {
 
 v1::SchedReport InspectSchedTables(const SchedTables& tables, const SchedQuery& query) {
   std::vector<std::string> names;
+  names.reserve(query.targets.size());
   for (const std::string& asked : query.targets) names.push_back(TargetInTables(tables, asked));
   if (names.empty()) names = AllTargetNames(tables);
 
