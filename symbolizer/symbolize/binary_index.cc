@@ -84,10 +84,10 @@ std::vector<Binary> IndexBytes(std::string_view bytes, Vendors vendors, const Li
   return binaries;
 }
 
-std::vector<Candidate> KernelsNamed(const BinaryPtr& binary, std::string_view name) {
+std::vector<KernelCandidate> KernelsNamed(const BinaryPtr& binary, std::string_view name) {
   const SoughtName sought(WithoutReturnType(name));
   const std::vector<std::string>& symbols = binary->object.kernels;
-  std::vector<Candidate> found;
+  std::vector<KernelCandidate> found;
   for (const std::string& symbol : symbols) {
     const std::string_view whole = WithoutDescriptorSuffix(symbol);
     if (whole == sought.stem()) return {{binary, symbol}};
@@ -126,13 +126,13 @@ BinaryPtr BinaryIndex::WithId(std::string_view build_id) const {
   return found == by_id_.end() ? nullptr : found->second;
 }
 
-std::vector<Candidate> BinaryIndex::WithName(std::string_view name) {
+std::vector<KernelCandidate> BinaryIndex::WithName(std::string_view name) {
   const SoughtName sought(WithoutReturnType(name));
-  std::vector<Candidate> found;
+  std::vector<KernelCandidate> found;
   const auto search = [&](ByName& names, size_t& filled, const auto& key_of) {
     for (; filled < binaries_.size(); ++filled) {
       for (const std::string& symbol : binaries_[filled]->object.kernels) {
-        names.emplace(key_of(symbol), Candidate{binaries_[filled], symbol});
+        names.emplace(key_of(symbol), KernelCandidate{binaries_[filled], symbol});
       }
     }
     for (auto entry = names.lower_bound(sought.stem());

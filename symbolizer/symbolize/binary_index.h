@@ -43,7 +43,7 @@ struct Binary {
 };
 using BinaryPtr = std::shared_ptr<const Binary>;
 
-struct Candidate {
+struct KernelCandidate {
   BinaryPtr binary;
   std::string symbol;
 };
@@ -56,7 +56,7 @@ std::vector<Binary> IndexBytes(std::string_view bytes, Vendors vendors, const Li
                                Warnings& warnings);
 
 // The binary's kernels that a profile's name may stand for.
-std::vector<Candidate> KernelsNamed(const BinaryPtr& binary, std::string_view name);
+std::vector<KernelCandidate> KernelsNamed(const BinaryPtr& binary, std::string_view name);
 
 class BinaryIndex {
  public:
@@ -65,7 +65,7 @@ class BinaryIndex {
 
   // The fullest binary with that ID, or null.
   BinaryPtr WithId(std::string_view build_id) const;
-  std::vector<Candidate> WithName(std::string_view name);
+  std::vector<KernelCandidate> WithName(std::string_view name);
 
   bool empty() const { return binaries_.empty(); }
   std::string Fingerprint() const;
@@ -73,7 +73,7 @@ class BinaryIndex {
  private:
   void Link(const BinaryPtr& binary);
 
-  using ByName = std::multimap<std::string, Candidate, std::less<>>;
+  using ByName = std::multimap<std::string, KernelCandidate, std::less<>>;
   std::vector<BinaryPtr> binaries_;
   StringMap<BinaryPtr> by_id_;
   // Filled on first use, up to these counts of `binaries_`: a library has 100,000 kernels, and most

@@ -65,7 +65,7 @@ struct BinaryStore::State {
 
   BinaryPtr Current(const std::string& id, Warnings& warnings);
   BinaryPtr Seek(const std::string& id, Warnings& warnings);
-  std::vector<Candidate> Named(const KernelQuery& query, Warnings& warnings);
+  std::vector<KernelCandidate> Named(const KernelQuery& query, Warnings& warnings);
   bool ReindexIfChanged(const Binary& binary, Warnings& warnings);
   bool NoteMissing(const std::string& id);
 
@@ -207,7 +207,7 @@ BinaryPtr BinaryStore::State::Seek(const std::string& id, Warnings& warnings) {
   return Current(id, warnings);
 }
 
-std::vector<Candidate> BinaryStore::State::Named(const KernelQuery& query, Warnings& warnings) {
+std::vector<KernelCandidate> BinaryStore::State::Named(const KernelQuery& query, Warnings& warnings) {
   // Uploads are found by ID without this, so the folder is listed only once a name has to do.
   if (const auto version = options.folder.empty() ? std::nullopt : VersionOf(options.folder)) {
     std::unique_lock lock(mutex);
@@ -222,17 +222,17 @@ std::vector<Candidate> BinaryStore::State::Named(const KernelQuery& query, Warni
     const std::lock_guard lock(mutex);
     return index.WithName(query.name);
   };
-  std::vector<Candidate> candidates = indexed();
+  std::vector<KernelCandidate> candidates = indexed();
   bool changed = false;
   std::set<const BinaryFile*> checked;
-  for (const Candidate& candidate : candidates) {
+  for (const KernelCandidate& candidate : candidates) {
     if (checked.insert(candidate.binary->file.get()).second) {
       changed |= ReindexIfChanged(*candidate.binary, warnings);
     }
   }
   if (changed) candidates = indexed();
   std::erase_if(candidates,
-                [&](const Candidate& c) { return query.vendor && c.binary->vendor != query.vendor; });
+                [&](const KernelCandidate& c) { return query.vendor && c.binary->vendor != query.vendor; });
   return candidates;
 }
 
@@ -357,7 +357,7 @@ std::vector<CodeObject> BinaryStore::Add(std::string_view bytes, std::string_vie
 KernelMatch BinaryStore::Find(const KernelQuery& query, Warnings& warnings) const {
   const std::string id = Lower(query.build_id);
   BinaryPtr binary = state_->Seek(id, warnings);
-  std::vector<Candidate> candidates;
+  std::vector<KernelCandidate> candidates;
   if (binary == nullptr) {
     candidates = state_->Named(query, warnings);
     // Listing the folder may have turned up the ID, inside a fat binary.

@@ -5,7 +5,7 @@
 
 namespace gpusym {
 
-KernelCache::Entry KernelCache::Read(const Candidate& kernel) const {
+KernelCache::Entry KernelCache::Read(const KernelCandidate& kernel) const {
   const Binary& binary = *kernel.binary;
   Entry entry{.key = {kernel.binary, kernel.symbol}};
   Warnings warnings;
@@ -23,7 +23,7 @@ KernelCache::Entry KernelCache::Read(const Candidate& kernel) const {
   return entry;
 }
 
-std::shared_ptr<const KernelCode> KernelCache::Load(const Candidate& kernel, Warnings& warnings) {
+std::shared_ptr<const KernelCode> KernelCache::Load(const KernelCandidate& kernel, Warnings& warnings) {
   const auto use = [&](const Entry& entry) {
     for (const std::string& warning : entry.warnings) warnings.AddText(warning);
     return entry.code;

@@ -14,7 +14,7 @@ class KernelCache {
   KernelCache(const LoadOptions& options, uint64_t max_bytes) : options_(options), max_bytes_(max_bytes) {}
 
   // Null, with a warning, if the kernel cannot be read. Every call repeats the warnings of the first.
-  std::shared_ptr<const KernelCode> Load(const Candidate& kernel, Warnings& warnings);
+  std::shared_ptr<const KernelCode> Load(const KernelCandidate& kernel, Warnings& warnings);
 
  private:
   using Key = std::pair<BinaryPtr, std::string>;
@@ -24,7 +24,7 @@ class KernelCache {
     std::vector<std::string> warnings;
     uint64_t bytes = 0;
   };
-  Entry Read(const Candidate& kernel) const;
+  Entry Read(const KernelCandidate& kernel) const;
 
   const LoadOptions options_;
   const uint64_t max_bytes_;

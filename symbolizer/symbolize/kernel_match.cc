@@ -15,7 +15,7 @@ constexpr size_t kMostCandidatesLoaded = 64;
 
 // A candidate held against the profile's PCs and labels.
 struct Trial {
-  Candidate candidate;
+  KernelCandidate candidate;
   std::shared_ptr<const KernelCode> code;
   Warnings load_warnings;
   size_t outside = 0;  // Sampled PCs at which it has no instruction.
@@ -27,7 +27,7 @@ struct Trial {
   double agreement() const { return labelled == 0 ? 1 : static_cast<double>(agreeing) / labelled; }
 };
 
-Trial Try(const KernelQuery& query, Candidate candidate, KernelCache& cache) {
+Trial Try(const KernelQuery& query, KernelCandidate candidate, KernelCache& cache) {
   Trial trial{.candidate = std::move(candidate)};
   trial.code = cache.Load(trial.candidate, trial.load_warnings);
   if (trial.code == nullptr || trial.code->instructions().empty()) return trial;
@@ -63,7 +63,7 @@ std::pair<size_t, std::string_view> Closeness(const Binary& binary, const Gpu* g
 }
 
 // Breaks ties the same way in every run.
-auto Spelling(const Candidate& candidate) {
+auto Spelling(const KernelCandidate& candidate) {
   return std::tie(candidate.binary->file->name, candidate.binary->object.locator, candidate.symbol);
 }
 
@@ -192,19 +192,19 @@ class Chooser {
 
 }  // namespace
 
-KernelMatch ChooseKernel(const KernelQuery& query, std::vector<Candidate> candidates, KernelCache& cache,
-                         Warnings& warnings) {
+KernelMatch ChooseKernel(const KernelQuery& query, std::vector<KernelCandidate> candidates,
+                         KernelCache& cache, Warnings& warnings) {
   if (candidates.size() > kMostCandidatesLoaded) {
     warnings.Add("{} kernels in the binaries fit the name {}; only {} were compared with the samples",
                  candidates.size(), Shortened(Demangle(query.name), 80), kMostCandidatesLoaded);
-    std::ranges::sort(candidates, std::greater(), [&](const Candidate& c) {
+    std::ranges::sort(candidates, std::greater(), [&](const KernelCandidate& c) {
       return std::pair(Closeness(*c.binary, query.gpu), Spelling(c));
     });
     candidates.resize(kMostCandidatesLoaded);
   }
   std::vector<Trial> trials;
   trials.reserve(candidates.size());
-  for (Candidate& candidate : candidates) trials.push_back(Try(query, std::move(candidate), cache));
+  for (KernelCandidate& candidate : candidates) trials.push_back(Try(query, std::move(candidate), cache));
   return Chooser(query, warnings).Choose(std::move(trials));
 }
 

@@ -7,7 +7,7 @@
 namespace gpusym {
 
 // Warns if it takes a doubtful candidate, and says why if it takes none. There is at least one.
-KernelMatch ChooseKernel(const KernelQuery& query, std::vector<Candidate> candidates, KernelCache& cache,
-                         Warnings& warnings);
+KernelMatch ChooseKernel(const KernelQuery& query, std::vector<KernelCandidate> candidates,
+                         KernelCache& cache, Warnings& warnings);
 
 }  // namespace gpusym
