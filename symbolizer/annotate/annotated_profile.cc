@@ -99,7 +99,7 @@ class ProfileAnnotator {
     if (kept_pc) {
       frames.pc = profile_.MakeLabel("gpusym_pc", fmt::format("{:#x}", *kept_pc));
       const std::string_view name = label.empty() ? kUnknownOpcode : label;
-      frames.instruction = OwnFrame(name, name, fmt::format("{} +{:#x}", kInstructionFrameFile, *kept_pc));
+      frames.instruction = OwnFrame(name, name, fmt::format("{} +{:#x}", kInstructionFrameFile, *site.pc));
     } else if (!label.empty()) {
       LocationId& frame = instruction_frames_[site.label];
       if (frame == LocationId{}) frame = OwnFrame(label, label, kInstructionFrameFile);
