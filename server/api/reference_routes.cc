@@ -30,15 +30,15 @@ HttpResponse AnswerLookup(const Api& api, HttpRequest& request) {
 
 // `list` takes a Request and returns a Response.
 template <typename Request, typename List>
-Route ListRoute(std::string path, std::string summary, List list) {
+Route ListRoute(const char* path, const char* summary, List list) {
   const auto answer = [list](HttpRequest& http) {
     Request request;
     SetFromQuery(http, request);
     return JsonResponse(list(request));
   };
   return {.method = "GET",
-          .path = std::move(path),
-          .summary = std::move(summary),
+          .path = path,
+          .summary = summary,
           .handle = answer,
           .query_message = Request::descriptor(),
           .response_message = std::invoke_result_t<List, Request>::descriptor()};

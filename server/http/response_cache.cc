@@ -12,12 +12,12 @@ std::shared_ptr<const WireResponse> ResponseCache::Find(std::string_view key) {
   return response;
 }
 
-void ResponseCache::Insert(std::string_view key, std::shared_ptr<const WireResponse> response) {
+void ResponseCache::Insert(std::string_view key, const std::shared_ptr<const WireResponse>& response) {
   const std::lock_guard lock(mutex_);
-  InsertYoung(key, std::move(response));
+  InsertYoung(key, response);
 }
 
-void ResponseCache::InsertYoung(std::string_view key, std::shared_ptr<const WireResponse> response) {
+void ResponseCache::InsertYoung(std::string_view key, const std::shared_ptr<const WireResponse>& response) {
   constexpr size_t kEntryOverhead = 256;
   const size_t bytes = key.size() + response->head.capacity() + response->body.capacity() + kEntryOverhead;
   if (bytes > generation_bytes_) return;
@@ -25,7 +25,7 @@ void ResponseCache::InsertYoung(std::string_view key, std::shared_ptr<const Wire
     old_ = std::exchange(young_, {});
     young_bytes_ = 0;
   }
-  if (young_.emplace(std::string(key), std::move(response)).second) young_bytes_ += bytes;
+  if (young_.emplace(std::string(key), response).second) young_bytes_ += bytes;
 }
 
 }  // namespace gpusym::server

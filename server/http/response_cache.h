@@ -16,10 +16,10 @@ class ResponseCache {
   explicit ResponseCache(size_t max_bytes) : generation_bytes_(max_bytes / 2) {}
 
   std::shared_ptr<const WireResponse> Find(std::string_view key);
-  void Insert(std::string_view key, std::shared_ptr<const WireResponse> response);
+  void Insert(std::string_view key, const std::shared_ptr<const WireResponse>& response);
 
  private:
-  void InsertYoung(std::string_view key, std::shared_ptr<const WireResponse> response);
+  void InsertYoung(std::string_view key, const std::shared_ptr<const WireResponse>& response);
 
   const size_t generation_bytes_;
   std::mutex mutex_;

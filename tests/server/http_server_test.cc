@@ -12,24 +12,14 @@
 namespace gpusym::server {
 namespace {
 
+using testing::Get;
 using ::testing::HasSubstr;
 using ::testing::Not;
+using testing::Post;
+using testing::PostHead;
 using testing::RawClient;
 using testing::RawResponse;
 using namespace std::chrono_literals;
-
-std::string Get(std::string_view target, std::string_view headers = {}) {
-  return fmt::format("GET {} HTTP/1.1\r\nHost: test\r\n{}\r\n", target, headers);
-}
-
-std::string PostHead(std::string_view target, size_t length, std::string_view headers = {}) {
-  return fmt::format("POST {} HTTP/1.1\r\nHost: test\r\nContent-Length: {}\r\n{}\r\n", target, length,
-                     headers);
-}
-
-std::string Post(std::string_view target, const std::string& body, std::string_view headers = {}) {
-  return PostHead(target, body.size(), headers) + body;
-}
 
 bool Eventually(const std::function<bool()>& holds) {
   const Clock::time_point deadline = Clock::now() + 60s;

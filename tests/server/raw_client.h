@@ -1,6 +1,7 @@
 #pragma once
 
 #include <arpa/inet.h>
+#include <fmt/core.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -8,6 +9,19 @@
 #include <string_view>
 
 namespace gpusym::testing {
+
+inline std::string Get(std::string_view target, std::string_view headers = {}) {
+  return fmt::format("GET {} HTTP/1.1\r\nHost: test\r\n{}\r\n", target, headers);
+}
+
+inline std::string PostHead(std::string_view target, size_t length, std::string_view headers = {}) {
+  return fmt::format("POST {} HTTP/1.1\r\nHost: test\r\nContent-Length: {}\r\n{}\r\n", target, length,
+                     headers);
+}
+
+inline std::string Post(std::string_view target, const std::string& body, std::string_view headers = {}) {
+  return PostHead(target, body.size(), headers) + body;
+}
 
 struct RawResponse {
   int status = 0;  // 0: the connection closed first.

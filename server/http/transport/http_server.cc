@@ -30,6 +30,7 @@ class Loop {
     thread_ = std::jthread([this] { context_.io->run(); });
     pthread_setname_np(thread_.native_handle(), "http");
   }
+  // NOLINTNEXTLINE(bugprone-exception-escape): a thread that cannot be told to stop could never be joined.
   ~Loop() {
     Post([this] { stopping_ = true; });
   }
@@ -185,6 +186,7 @@ HttpServer::HttpServer(const ServerConfig& config, Router& router) : state_(std:
   state_->Listen(config);
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): as for ~Loop.
 HttpServer::~HttpServer() { StopAccepting(); }
 
 Address HttpServer::address() const { return state_->address; }
