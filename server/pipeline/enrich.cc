@@ -140,10 +140,11 @@ std::string TakeSeriesLabels(Profile& profile, const std::vector<std::string>& g
     series.emplace(profile.strings[key], profile.strings[use.first.text]);
     moved.insert(key);
   }
+  LabelSet set;
   for (Sample& sample : profile.samples) {
     LabelSetId& rest = remaining[sample.labels];
     if (rest == LabelSetId{}) {
-      LabelSet set;
+      set.labels.resize(0);
       for (const Label& label : profile.label_sets[sample.labels].labels) {
         if (!moved.contains(label.key)) set.labels.push_back(label);
       }

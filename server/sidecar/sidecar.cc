@@ -1,6 +1,7 @@
 #include "server/sidecar/sidecar.h"
 
 #include <google/protobuf/util/time_util.h>
+#include <malloc.h>
 
 #include <set>
 
@@ -93,6 +94,11 @@ class Sidecar final : public Extension {
       auto receiver = std::make_unique<Receiver>(services, spool_);
       windows_ = &receiver->spool();
       backend_ = std::move(receiver);
+    }
+    if (parca_) {
+      // Each write takes a few megabytes, and getting them anew from the kernel every time is slow.
+      mallopt(M_MMAP_THRESHOLD, 4 << 20);
+      mallopt(M_TRIM_THRESHOLD, 16 << 20);
     }
     // Its threads wait for Parca or the disk, which must not hold up other requests.
     if (backend_) exporters_.emplace(WorkerPool::Options{"otlp", 8, services.config.max_queued});

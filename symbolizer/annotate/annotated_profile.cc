@@ -51,8 +51,7 @@ class ProfileAnnotator {
       sample.stack =
           row.reason == ReasonId{} ? instruction : profile_.Push(instruction, stall_frames_[row.reason]);
       LabelSetId& labels = label_sets_[{sample.labels, site.labels}];
-      if (labels == LabelSetId{})
-        labels = Relabel(sample.labels, added_[site.labels], gpu_.reasons[row.reason]);
+      if (labels == LabelSetId{}) labels = Relabel(sample.labels, site.labels, gpu_.reasons[row.reason]);
       sample.labels = site.pc.key == StringId{} ? labels : WithLabel(labels, site.pc);
     }
     // Without binaries, distinct samples stay distinct.
@@ -68,9 +67,9 @@ class ProfileAnnotator {
 
   LabelSetId WithLabel(LabelSetId id, const Label& label) {
     const auto& others = profile_.label_sets[id].labels;
-    extended_.labels.assign(others.begin(), others.end());
-    extended_.labels.push_back(label);
-    return profile_.label_sets.Intern(extended_);
+    scratch_.labels.assign(others.begin(), others.end());
+    scratch_.labels.push_back(label);
+    return profile_.label_sets.Intern(scratch_);
   }
 
   LocationId OwnFrame(std::string_view name, std::string_view label, std::string_view file) {
@@ -130,8 +129,10 @@ class ProfileAnnotator {
     return profile_.locations.Intern(location);
   }
 
-  LabelSetId Relabel(LabelSetId input, const AddedLabels& added, const Reason& reason) {
-    LabelSet set;
+  LabelSetId Relabel(LabelSetId input, AddedLabelsId added_id, const Reason& reason) {
+    const AddedLabels& added = added_[added_id];
+    LabelSet& set = scratch_;
+    set.labels.resize(0);  // Unlike clear(), keeps the storage.
     for (const Label& label : profile_.label_sets[input].labels) {
       if (!gpu_.Text(label.key).starts_with(kOwnLabelPrefix)) set.labels.push_back(label);
     }
@@ -139,6 +140,17 @@ class ProfileAnnotator {
     if (!reason.name.empty())
       SetLabel(profile_, set, added.vendor->stall_label(), profile_.strings.Intern(reason.name));
 
+    const auto [described, fresh] = descriptions_.try_emplace(added_id);
+    if (fresh) described->second = DescriptionOf(added);
+    set.labels.insert(set.labels.end(), described->second.labels.begin(), described->second.labels.end());
+    if (const std::string& link = gpu_.annotations[reason.annotation].source_url(); !link.empty()) {
+      set.labels.push_back(profile_.MakeLabel("gpusym_stall_link", link));
+    }
+    return profile_.label_sets.Intern(set);
+  }
+
+  LabelSet DescriptionOf(const AddedLabels& added) {
+    LabelSet set;
     const auto add = [&](std::string_view key, std::string_view text) {
       if (!text.empty()) set.labels.push_back(profile_.MakeLabel(key, text));
     };
@@ -153,8 +165,7 @@ class ProfileAnnotator {
                                 : fmt::format("{}-{} cycles", latency.min(), latency.max()));
     }
     add("gpusym_link", annotation.source_url());
-    add("gpusym_stall_link", gpu_.annotations[reason.annotation].source_url());
-    return profile_.label_sets.Intern(set);
+    return set;
   }
 
   GpuProfile& gpu_;
@@ -168,7 +179,8 @@ class ProfileAnnotator {
   absl::flat_hash_map<StringId, LocationId> instruction_frames_;
   InternTable<AddedLabelsId, AddedLabels> added_;
   absl::flat_hash_map<std::pair<LabelSetId, AddedLabelsId>, LabelSetId> label_sets_;
-  LabelSet extended_;
+  absl::flat_hash_map<AddedLabelsId, LabelSet> descriptions_;
+  LabelSet scratch_;
 };
 
 }  // namespace

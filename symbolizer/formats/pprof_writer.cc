@@ -1,3 +1,4 @@
+#include <array>
 #include <future>
 #include <protozero/pbf_writer.hpp>
 
@@ -31,15 +32,17 @@ class Numbering {
 };
 
 // A message whose fields are these integers, numbered from 1.
-void AddIntegers(pbf_writer& parent, uint32_t tag, std::initializer_list<uint64_t> values) {
-  std::string bytes;
-  pbf_writer message(bytes);
-  uint32_t field = 0;
-  for (const uint64_t value : values) {
-    ++field;
-    if (value != 0) message.add_uint64(field, value);
+template <size_t kCount>
+void AddIntegers(pbf_writer& parent, uint32_t tag, const uint64_t (&values)[kCount]) {
+  static_assert(kCount < 16, "a field's tag must fit one byte");
+  std::array<char, kCount * (1 + protozero::max_varint_length)> bytes;
+  size_t size = 0;
+  for (size_t i = 0; i < kCount; ++i) {
+    if (values[i] == 0) continue;
+    bytes[size++] = static_cast<char>((i + 1) << 3);
+    size += protozero::add_varint_to_buffer(&bytes[size], values[i]);
   }
-  parent.add_bytes(tag, bytes);
+  parent.add_bytes(tag, bytes.data(), size);
 }
 
 class PprofWriter {
@@ -131,10 +134,11 @@ class PprofWriter {
     return std::string_view(stack_bytes_).substr(stack_bytes_.size() - size);
   }
 
-  const std::string& EncodedLabels(LabelSetId id) {
-    std::string& bytes = label_bytes_[id];
-    if (!bytes.empty()) return bytes;
-    pbf_writer sample(bytes);
+  std::string_view EncodedLabels(LabelSetId id) {
+    auto& [start, size] = label_spans_[id];
+    if (size != 0) return std::string_view(label_bytes_).substr(start, size);
+    start = label_bytes_.size();
+    pbf_writer sample(label_bytes_);
     for (const Label& label : profile_.label_sets[id].labels) {
       // Without a unit, pprof drops a numeric 0. The key is what it would show as the unit anyway.
       const bool vanishes = label == Label{label.key};
@@ -142,7 +146,8 @@ class PprofWriter {
                   {string_(label.key), string_(label.text), static_cast<uint64_t>(label.number),
                    string_(vanishes ? label.key : label.unit)});
     }
-    return bytes;
+    size = label_bytes_.size() - start;
+    return std::string_view(label_bytes_).substr(start);
   }
 
   void WriteSample(size_t index) {
@@ -187,8 +192,9 @@ class PprofWriter {
   Numbering<MappingId> mapping_{profile_.mappings.size()};
   Numbering<FunctionId> function_{profile_.functions.size()};
   Numbering<LocationId> location_{profile_.locations.size()};
-  IdVector<LabelSetId, std::string> label_bytes_ =
-      IdVector<LabelSetId, std::string>(profile_.label_sets.size());
+  using Spans = IdVector<LabelSetId, std::pair<size_t, size_t>>;  // Start and size in label_bytes_.
+  Spans label_spans_ = Spans(profile_.label_sets.size());
+  std::string label_bytes_;
   std::vector<EncodedFrame> path_;  // The last stack written, root first.
   std::vector<StackId> fresh_;
   std::string stack_bytes_, sample_, values_;
