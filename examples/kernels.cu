@@ -41,7 +41,7 @@ __global__ void apply_drag(float* speed, int steps, int count) {
   speed[i] = v;
 }
 
-// Barriers: ever fewer threads work between them, while the whole block waits.
+// A naive reduction: a slow integer % at each step, and ever fewer threads at work between barriers.
 __global__ void total_energy(const float* potential, float* total, int count) {
   __shared__ float partial[1024];
   const int i = blockIdx.x * blockDim.x + threadIdx.x;

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <optional>
 
+#include "symbolizer/base/byte_order_mark.h"
 #include "symbolizer/base/error.h"
 #include "symbolizer/base/text.h"
 
@@ -60,7 +61,8 @@ class EndFinder {
 
 JsonWalker::JsonWalker(InputStream& stream) : stream_(stream) {
   stream_.LimitByRecord();
-  if (stream_.Peek(3).starts_with("\uFEFF")) stream_.Skip(3);
+  const std::string_view head = stream_.Peek(3);
+  stream_.Skip(head.size() - WithoutByteOrderMark(head).size());
 }
 
 bool JsonWalker::AtEnd() {

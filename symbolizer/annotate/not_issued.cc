@@ -25,6 +25,12 @@ using StallKeys = IdVector<LabelSetId, std::pair<StringId, StringId>>;
 std::vector<ColumnPair> NotIssuedColumns(Profile& profile) {
   std::vector<ColumnPair> pairs;
   for (size_t column = 0, count = profile.sample_types.size(); column < count; ++column) {
+    // An unnamed type cannot be the declared default, and its twin would take over as the last.
+    if (profile.sample_types[column].type == StringId{}) {
+      profile.sample_types[column].type = profile.strings.Intern("samples");
+      if (profile.default_sample_type == StringId{})
+        profile.default_sample_type = profile.sample_types[column].type;
+    }
     const ValueType type = profile.sample_types[column];
     const std::string_view name = profile.strings[type.type];
     if (name.ends_with(kNotIssuedSuffix) || IsKernelTimeType(name)) continue;

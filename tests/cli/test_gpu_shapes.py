@@ -20,6 +20,10 @@ class NotIssued(CommandTest):
         self.assertEqual((graph["total"], graph["nodes"][0]["notIssued"]), ("7", "7"))
         self.assert_warns(graph, "lower bounds")
 
+    def test_never_becomes_the_default_of_an_unnamed_type(self):
+        profile = GpuWriter(types=(("", ""),)).stall("FFMA", "wait", 10).stall("FFMA", "wait_not_issued", 7)
+        self.assertEqual([self.graph(data)["total"] for data in (profile, self.pprof(profile))], ["10", "10"])
+
     def test_counters_are_not_stalls(self):
         profile = GpuWriter().stall("FFMA", "wait", 3)
         profile.add([gpu_frame()], 99, labels={"cuda_stall_reason": "smsp__pcsamp_sample_count"})

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "symbolizer/base/byte_order_mark.h"
 #include "symbolizer/base/error.h"
 #include "symbolizer/base/text.h"
 
@@ -63,7 +64,7 @@ std::optional<std::string_view> CsvTable::NextLine() {
   std::string_view line = rest_of_line_.substr(0, rest_of_line_.find('\r'));
   rest_of_line_.remove_prefix(std::min(line.size() + 1, rest_of_line_.size()));
   ++line_number_;
-  if (line.starts_with("\uFEFF")) line.remove_prefix(3);
+  line = WithoutByteOrderMark(line);
   return line;
 }
 

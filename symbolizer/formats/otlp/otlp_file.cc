@@ -4,6 +4,7 @@
 #include <array>
 #include <protozero/varint.hpp>
 
+#include "symbolizer/base/byte_order_mark.h"
 #include "symbolizer/base/bytes.h"
 #include "symbolizer/base/text.h"
 #include "symbolizer/formats/otlp/otlp.h"
@@ -32,10 +33,6 @@ bool StartsOtlpMessage(std::string_view head) {
 bool IsFramedOtlp(std::string_view head) {
   return head.size() > kFrameHeaderBytes && static_cast<uint8_t>(head[0]) < 8 &&
          StartsOtlpMessage(head.substr(kFrameHeaderBytes));
-}
-
-std::string_view WithoutByteOrderMark(std::string_view text) {
-  return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
 }
 
 bool IsOtlpJson(std::string_view head) {

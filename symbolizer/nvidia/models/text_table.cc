@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "symbolizer/base/byte_order_mark.h"
 #include "symbolizer/base/error.h"
 #include "symbolizer/base/text.h"
 
@@ -54,9 +55,7 @@ std::vector<std::string_view> TextLines(std::string_view text, const std::filesy
   if (text.find('\0') != std::string_view::npos) {
     BadInput("{}: this is binary data or UTF-16; expected UTF-8 text", Printable(file.string()));
   }
-  if (constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF"; text.starts_with(kByteOrderMark)) {
-    text.remove_prefix(kByteOrderMark.size());
-  }
+  text = WithoutByteOrderMark(text);
   return Split(text, text.find('\n') == std::string_view::npos ? '\r' : '\n');
 }
 

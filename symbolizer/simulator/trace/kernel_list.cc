@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "symbolizer/base/byte_order_mark.h"
 #include "symbolizer/base/file.h"
 #include "symbolizer/base/text.h"
 #include "symbolizer/simulator/trace/trace_reader.h"
@@ -12,9 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string_view ListEntry(std::string_view line) {
-  return Trim(line.starts_with("\xef\xbb\xbf") ? line.substr(3) : line);
-}
+std::string_view ListEntry(std::string_view line) { return Trim(WithoutByteOrderMark(line)); }
 
 bool NamesTrace(std::string_view entry) {
   return entry.starts_with("kernel") && entry.find(".trace") != std::string_view::npos &&

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "symbolizer/base/byte_order_mark.h"
 #include "symbolizer/base/text.h"
 
 namespace gpusym::sim {
@@ -12,10 +13,6 @@ constexpr uint32_t kNewestVersion = 6;
 constexpr uint64_t kMaxBlockThreads = 1024;
 constexpr size_t kMaxRawBlocks = 1 << 22;
 constexpr size_t kMaxKernelNameBytes = 64 << 10;
-
-std::string_view WithoutByteOrderMark(std::string_view text) {
-  return text.starts_with("\xef\xbb\xbf") ? text.substr(3) : text;
-}
 
 // "Kernel  name = f" gives "kernel name" and "f".
 std::pair<std::string, std::string_view> KeyAndValue(std::string_view text) {
