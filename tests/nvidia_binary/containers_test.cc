@@ -166,6 +166,15 @@ TEST(Damage, ACutFileIsRefusedOrGivesItsWholeCubins) {
   EXPECT_THAT(file.warnings(), ElementsAre(HasSubstr("some of its cubins were skipped")));
 }
 
+TEST(Damage, AHostFileWhoseDataWasStrippedKeepsItsCubins) {
+  const std::string library = Tiny("library.so");
+  const std::string stripped = WithSectionHeaders(library, [](std::string_view name, Elf64_Shdr& header) {
+    if (name == ".data") header.sh_type = SHT_NOBITS;
+  });
+  EXPECT_EQ(OfEachCubin(CudaFile(stripped), &CodeObject::build_id),
+            OfEachCubin(CudaFile(library), &CodeObject::build_id));
+}
+
 TEST(Damage, ABadLineTableCostsOnlyTheLines) {
   CudaFile file(WithSectionHeaders(Tiny("sm_90.cubin"), [](std::string_view name, Elf64_Shdr& header) {
     if (name == ".debug_line") header.sh_size -= 5;

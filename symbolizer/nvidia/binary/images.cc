@@ -19,7 +19,7 @@ constexpr int kMostFalseStarts = 16;
 // Calls `take` with the rest of `bytes` from each `magic` on. It returns how much of that it used.
 template <typename Take>
 void Search(std::string_view bytes, std::string_view magic, const Take& take) {
-  for (int false_starts = 0; false_starts < kMostFalseStarts;) {
+  for (int false_starts = 0; false_starts < kMostFalseStarts && !bytes.empty();) {
     const void* const found = memmem(bytes.begin(), bytes.size(), magic.begin(), magic.size());
     if (found == nullptr) return;
     bytes = {static_cast<const char*>(found), bytes.end()};
