@@ -6,6 +6,7 @@
 #pragma once
 
 #include <filesystem>
+#include <initializer_list>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -62,6 +63,8 @@ class __attribute__((visibility("default"))) Symbolizer {
   // The settings name files and limits: binary, source_dir, gpu, gpu_label, sim_config, sched_table,
   // sched_classes, and the limits (max_input_bytes and the like, as plain numbers).
   explicit Symbolizer(const Options& settings = {});
+  // Without this, GCC finds Symbolizer({{"gpu", "h100"}}) ambiguous.
+  explicit Symbolizer(std::initializer_list<Options::value_type> settings) : Symbolizer(Options(settings)) {}
 
   // What was doubtful about the files that the settings name.
   const std::vector<std::string>& warnings() const;

@@ -84,7 +84,7 @@ class ProfileAnnotator {
     if (frames.source != LocationId{}) return frames;
     const Site& site = gpu_.sites[id];
     const Kernel& kernel = gpu_.kernels[site.kernel];
-    const std::optional<uint64_t> kept_pc = for_parca_ ? site.pc : std::nullopt;
+    const bool keeps_pc = for_parca_ && site.pc.has_value();
     frames.source = NamedLocation(site.location);
     frames.labels = added_.Intern({kernel.vendor, kernel.gpu, site.label, site.text, site.annotation});
 
@@ -95,8 +95,8 @@ class ProfileAnnotator {
       frames.line = OwnFrame(line, line, kLineFrameFile);
     }
     const std::string_view label = gpu_.Text(site.label);
-    if (kept_pc) {
-      frames.pc = profile_.MakeLabel("gpusym_pc", fmt::format("{:#x}", *kept_pc));
+    if (keeps_pc) {
+      frames.pc = profile_.MakeLabel("gpusym_pc", fmt::format("{:#x}", *site.pc));
       const std::string_view name = label.empty() ? kUnknownOpcode : label;
       frames.instruction = OwnFrame(name, name, fmt::format("{} +{:#x}", kInstructionFrameFile, *site.pc));
     } else if (!label.empty()) {

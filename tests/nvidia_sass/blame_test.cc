@@ -1,5 +1,6 @@
 #include "symbolizer/nvidia/sass/blame.h"
 
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
