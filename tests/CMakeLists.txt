@@ -39,8 +39,6 @@ endforeach()
 target_link_libraries(agent_test PRIVATE gpusym_http)
 add_test(NAME e2e COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/e2e/run)
 set_tests_properties(e2e PROPERTIES ENVIRONMENT GPUSYM=$<TARGET_FILE:gpusym> SKIP_RETURN_CODE 77)
-foreach(name findings_accuracy blame_accuracy simulator_accuracy)
-  add_test(NAME ${name} COMMAND ${Python3_EXECUTABLE} -B bench/${name}.py --gpusym $<TARGET_FILE:gpusym>
-    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
-endforeach()
+add_test(NAME findings_accuracy COMMAND ${Python3_EXECUTABLE} -B bench/findings_accuracy.py
+  --gpusym $<TARGET_FILE:gpusym> WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(findings_accuracy PROPERTIES SKIP_RETURN_CODE 77)

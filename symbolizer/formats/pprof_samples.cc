@@ -12,7 +12,7 @@ void TooDeep(const Limits& limits) {
 }
 
 void SampleReader::Add(std::string_view message) {
-  constexpr size_t kBatchBytes = 512 << 10;
+  constexpr size_t kBatchBytes = 1 << 20;
   constexpr size_t kBatchSamples = 16 << 10;
   // Location ids go to the front of the room and labels to its second half, since their fields may
   // interleave.
@@ -60,29 +60,31 @@ void SampleReader::Add(std::string_view message) {
   filling_.samples.push_back({stack_size, labels_size, label_count});
   filling_.used += stack_size + labels_size;
   if (filling_.used >= kBatchBytes || filling_.samples.size() == kBatchSamples) {
-    SendBatch(std::launch::async | std::launch::deferred);
+    SendBatch(false);
   }
 }
 
 SeenSamples SampleReader::Finish() {
-  SendBatch(std::launch::deferred);
+  SendBatch(true);
   AwaitBatch();
   seen_.values = std::move(values_);
   seen_.values_per_sample = values_per_sample_;
   return std::move(seen_);
 }
 
-void SampleReader::SendBatch(std::launch where) {
+void SampleReader::SendBatch(bool is_last) {
   AwaitBatch();
   stream_.Charge(filling_.samples.size() * (sizeof(Sample) + values_per_sample_ * sizeof(int64_t)));
   std::swap(filling_, sent_);
   filling_.samples.clear();
   filling_.used = 0;
-  interning_ = std::async(where, [this] { return InternBatch(); });
+  const auto intern = [this] { uncharged_ = InternBatch(); };
+  is_last ? intern() : interning_.Start(intern);
 }
 
 void SampleReader::AwaitBatch() {
-  if (interning_.valid()) stream_.Charge(interning_.get());
+  interning_.Wait();
+  stream_.Charge(std::exchange(uncharged_, 0));
 }
 
 size_t SampleReader::InternBatch() {

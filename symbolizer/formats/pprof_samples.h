@@ -3,11 +3,11 @@
 // while the caller inflates and splits the next.
 #pragma once
 
-#include <future>
 #include <string>
 #include <vector>
 
 #include "symbolizer/base/input.h"
+#include "symbolizer/base/side_thread.h"
 #include "symbolizer/formats/pprof_wire.h"
 #include "symbolizer/profile/profile.h"
 
@@ -48,7 +48,7 @@ class SampleReader {
     size_t used = 0;
   };
 
-  [[gnu::noinline]] void SendBatch(std::launch where);
+  [[gnu::noinline]] void SendBatch(bool is_last);
   void AwaitBatch();
   // Returns the memory that it took.
   size_t InternBatch();
@@ -73,8 +73,9 @@ class SampleReader {
   std::string_view last_stack_bytes_;
   StackId last_stack_{};
   std::vector<LocationId> path_;
+  size_t uncharged_ = 0;
 
-  alignas(64) std::future<size_t> interning_;  // Last, since its destructor waits for the thread.
+  alignas(64) SideThread interning_;
 };
 
 }  // namespace gpusym::pprof

@@ -1,8 +1,8 @@
 #include <array>
-#include <future>
 #include <protozero/pbf_writer.hpp>
 
 #include "symbolizer/base/compression.h"
+#include "symbolizer/base/side_thread.h"
 #include "symbolizer/formats/pprof.h"
 #include "symbolizer/formats/pprof_fields.h"
 
@@ -73,7 +73,7 @@ class PprofWriter {
                      profile_.strings[id].size());
       CompressIfFull();
     }
-    AwaitCompression();
+    compressing_.Wait();
     return gzip_.Finish(pending_);
   }
 
@@ -81,14 +81,10 @@ class PprofWriter {
   void CompressIfFull() {
     constexpr size_t kPiece = 1 << 20;
     if (pending_.size() < kPiece) return;
-    AwaitCompression();
+    compressing_.Wait();
     std::swap(pending_, sent_);
     pending_.clear();
-    compressing_ = std::async([this] { gzip_.Write(sent_); });
-  }
-
-  void AwaitCompression() {
-    if (compressing_.valid()) compressing_.get();
+    compressing_.Start([this] { gzip_.Write(sent_); });
   }
 
   void WriteHeader() {
@@ -203,7 +199,7 @@ class PprofWriter {
   // A second thread compresses one piece while the next is encoded.
   std::string sent_;
   GzipWriter gzip_;
-  std::future<void> compressing_;  // Last, since its destructor waits for the thread.
+  SideThread compressing_;
 };
 
 }  // namespace

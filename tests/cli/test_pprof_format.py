@@ -38,6 +38,14 @@ class Reading(CommandTest):
         for data in (packed, unpacked, gzip.compress(packed), lzma.compress(packed), packed + field(99, "new")):
             self.assertEqual(paths(self.graph("-", input=data)), {"a;b": -2})
 
+    def test_a_profile_large_enough_for_two_threads(self):
+        profile = Writer()
+        for i in range(40_000):
+            profile.add(["main"] * 60 + [f"f{i % 7}"], 1, labels={"shard": str(i % 5)})
+        totals = paths(self.graph(self.pprof(profile), "--group-by", "shard"), "total")
+        self.assertEqual([totals[f"shard={i}"] for i in range(5)], [8000] * 5)
+        self.assert_refused("--max-stack-depth", profile, "--max-stack-depth", 50)
+
     def test_drop_frames_moves_values_to_the_caller(self):
         profile = Writer().add(["main", "malloc", "brk"], 4).add(["main", "mallocx"], 1)
         self.assertEqual(paths(self.graph(profile.set(7, "malloc.*").set(8, "mallocx"))), {"main": 4, "main;mallocx": 1})

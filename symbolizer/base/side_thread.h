@@ -1,0 +1,73 @@
+// Does one step of a job on a second thread while the caller prepares the next.
+#pragma once
+
+#include <condition_variable>
+#include <exception>
+#include <functional>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <utility>
+
+namespace gpusym {
+
+class SideThread {
+ public:
+  SideThread() = default;
+  // Lets a running step end, so declare it after all that steps use.
+  ~SideThread() {
+    if (!thread_.joinable()) return;
+    std::unique_lock lock(mutex_);
+    stopping_ = true;
+    lock.unlock();
+    changed_.notify_all();
+    thread_.join();
+  }
+
+  // Only after Wait. Where no thread can be made, the caller does the step.
+  void Start(const std::function<void()>& step) {
+    try {
+      if (!thread_.joinable()) thread_ = std::thread([this] { Serve(); });
+    } catch (const std::system_error&) {
+      return step();
+    }
+    std::unique_lock lock(mutex_);
+    step_ = step;
+    lock.unlock();
+    changed_.notify_all();
+  }
+
+  // For the last step, if any. Throws what it threw.
+  void Wait() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return !step_; });
+    if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+  }
+
+ private:
+  void Serve() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      changed_.wait(lock, [&] { return step_ || stopping_; });
+      if (stopping_) return;
+      lock.unlock();
+      try {
+        step_();
+      } catch (...) {
+        failure_ = std::current_exception();
+      }
+      lock.lock();
+      step_ = nullptr;
+      changed_.notify_all();
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::function<void()> step_;
+  std::exception_ptr failure_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace gpusym
