@@ -15,9 +15,13 @@ namespace {
 
 using namespace std::string_view_literals;
 
+constexpr std::string_view kZstdMagic = "\x28\xb5\x2f\xfd";
+constexpr std::string_view kLz4Magic = "\x04\x22\x4d\x18";
 constexpr size_t kIsalMaxStep = 1 << 30;  // Its sizes are 32 bits.
 
-uint8_t* AsUnsigned(const char* bytes) { return reinterpret_cast<uint8_t*>(const_cast<char*>(bytes)); }
+uint8_t* AsUnsigned(std::span<const char> bytes) {
+  return reinterpret_cast<uint8_t*>(const_cast<char*>(bytes.data()));
+}
 
 void Advance(std::string_view& in, size_t read, std::span<char>& out, size_t written) {
   in.remove_prefix(read);
@@ -37,9 +41,9 @@ class GzipDecompressor final : public Decompressor {
   Progress Step(std::string_view& in, std::span<char>& out) override {
     const size_t offered = std::min(in.size(), kIsalMaxStep);
     const size_t room = std::min(out.size(), kIsalMaxStep);
-    state_.next_in = AsUnsigned(in.data());
+    state_.next_in = AsUnsigned(in);
     state_.avail_in = offered;
-    state_.next_out = AsUnsigned(out.data());
+    state_.next_out = AsUnsigned(out);
     state_.avail_out = room;
     if (isal_inflate(&state_) != ISAL_DECOMP_OK) return Progress::kDamaged;
     Advance(in, offered - state_.avail_in, out, room - state_.avail_out);
@@ -65,6 +69,7 @@ class ZstdDecompressor final : public Decompressor {
     Advance(in, source.pos, out, target.pos);
     return wanted == 0 ? Progress::kFrameEnded : Progress::kInFrame;
   }
+  bool CanContinueWith(std::string_view bytes) const override { return bytes.starts_with(kZstdMagic); }
 
   ZSTD_DCtx* context_ = ZSTD_createDCtx();
 };
@@ -85,6 +90,7 @@ class Lz4Decompressor final : public Decompressor {
     Advance(in, read, out, written);
     return wanted == 0 ? Progress::kFrameEnded : Progress::kInFrame;
   }
+  bool CanContinueWith(std::string_view bytes) const override { return bytes.starts_with(kLz4Magic); }
 
   LZ4F_dctx* context_ = nullptr;
 };
@@ -99,9 +105,9 @@ class XzDecompressor final : public Decompressor {
 
  private:
   Progress Step(std::string_view& in, std::span<char>& out) override {
-    stream_.next_in = AsUnsigned(in.data());
+    stream_.next_in = AsUnsigned(in);
     stream_.avail_in = in.size();
-    stream_.next_out = AsUnsigned(out.data());
+    stream_.next_out = AsUnsigned(out);
     stream_.avail_out = out.size();
     const lzma_ret result = lzma_code(&stream_, LZMA_FINISH);
     Advance(in, in.size() - stream_.avail_in, out, out.size() - stream_.avail_out);
@@ -116,8 +122,8 @@ class XzDecompressor final : public Decompressor {
 
 std::unique_ptr<Decompressor> Decompressor::For(std::string_view bytes) {
   if (bytes.starts_with("\x1f\x8b")) return std::make_unique<GzipDecompressor>(bytes);
-  if (bytes.starts_with("\x28\xb5\x2f\xfd")) return std::make_unique<ZstdDecompressor>(bytes);
-  if (bytes.starts_with("\x04\x22\x4d\x18")) return std::make_unique<Lz4Decompressor>(bytes);
+  if (bytes.starts_with(kZstdMagic)) return std::make_unique<ZstdDecompressor>(bytes);
+  if (bytes.starts_with(kLz4Magic)) return std::make_unique<Lz4Decompressor>(bytes);
   if (bytes.starts_with("\xfd\x37zXZ\0"sv)) return std::make_unique<XzDecompressor>(bytes);
   return nullptr;
 }
@@ -136,6 +142,13 @@ size_t Decompressor::Read(std::span<char> out) {
     }
   }
   return room - out.size();
+}
+
+bool Decompressor::ContinueWith(std::string_view bytes) {
+  if (in_frame_ || !rest_.empty() || !CanContinueWith(bytes)) return false;
+  rest_ = bytes;
+  in_frame_ = true;
+  return true;
 }
 
 struct GzipWriter::State {
@@ -159,10 +172,10 @@ void GzipWriter::Deflate(std::string_view bytes, bool last) {
   std::array<char, 64 << 10> piece;
   do {
     const size_t offered = std::min(bytes.size(), kIsalMaxStep);
-    stream.next_in = AsUnsigned(bytes.data());
+    stream.next_in = AsUnsigned(bytes);
     stream.avail_in = offered;
     stream.end_of_stream = last && offered == bytes.size();
-    stream.next_out = AsUnsigned(piece.data());
+    stream.next_out = AsUnsigned(piece);
     stream.avail_out = piece.size();
     if (isal_deflate(&stream) != COMP_OK) throw std::logic_error("ISA-L refused its parameters");
     bytes.remove_prefix(offered - stream.avail_in);

@@ -17,6 +17,9 @@ class Decompressor {
 
   // Fills `out`, unless the data ends first, and returns the size. Throws on damaged or cut data.
   size_t Read(std::span<char> out);
+  // After the end, goes on with more frames of the same format. LZ4 and zstd can, which saves their
+  // megabytes of state being made anew. False otherwise.
+  bool ContinueWith(std::string_view bytes);
 
  protected:
   Decompressor(std::string_view format, std::string_view bytes) : format_(format), rest_(bytes) {}
@@ -24,6 +27,7 @@ class Decompressor {
   enum class Progress { kInFrame, kFrameEnded, kDamaged };
   // Advances both ranges by what it read and wrote.
   virtual Progress Step(std::string_view& in, std::span<char>& out) = 0;
+  virtual bool CanContinueWith(std::string_view /*bytes*/) const { return false; }
 
  private:
   std::string_view format_;

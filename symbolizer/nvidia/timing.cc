@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 #include <string>
 #include <vector>
 
@@ -161,25 +162,42 @@ std::string SetPipe(const InstructionClass& kind, const std::vector<const Target
   return fmt::format(" Issue interval{}: {}.", spread, Cite(figures, one_gpu));
 }
 
-}  // namespace
-
-v1::Timing ModelledTiming(const OpcodeInfo& opcode, const Mnemonic& mnemonic, const Target* target) {
+v1::Timing TimingOfClass(const InstructionClass& kind, std::string_view targets, const Target* target) {
   const bool one_gpu = target != nullptr;
   std::vector<const Target*> models;
   for (const Target& model : Targets()) {
-    if (one_gpu ? &model == target : model.In(opcode.targets)) models.push_back(&model);
+    if (one_gpu ? &model == target : model.In(targets)) models.push_back(&model);
   }
-  const InstructionClass kind = Classify(opcode, mnemonic);
   v1::Timing timing;
   std::string source =
       one_gpu ? fmt::format("{} model.", target->name) : "GPU unknown: the range over all models.";
   source += SetLatency(kind, models, one_gpu, timing);
   source += SetPipe(kind, models, one_gpu, timing);
+  timing.set_source(source);
+  return timing;
+}
+
+// A sidecar or a batch asks for the same few again and again. Every part of the key comes from the tables,
+// which bounds their number.
+v1::Timing RememberedTiming(const InstructionClass& kind, std::string_view targets, const Target* target) {
+  static std::mutex mutex;
+  static StringMap<v1::Timing> known;
+  const std::string key = fmt::format("{}\t{}\t{}\t{}\t{}\t{}", kind.latency, kind.pipe, kind.extra_cycles,
+                                      kind.extra_source, targets, fmt::ptr(target));
+  const std::scoped_lock lock(mutex);
+  const auto found = known.find(key);
+  return found != known.end() ? found->second
+                              : known.emplace(key, TimingOfClass(kind, targets, target)).first->second;
+}
+
+}  // namespace
+
+v1::Timing ModelledTiming(const OpcodeInfo& opcode, const Mnemonic& mnemonic, const Target* target) {
+  v1::Timing timing = RememberedTiming(Classify(opcode, mnemonic), opcode.targets, target);
   if (const std::optional<uint32_t> cycles = mnemonic.WarpgroupMmaCycles()) {
     *timing.mutable_latency() = CycleRange(*cycles, *cycles, *cycles);
     timing.set_issue_interval(*cycles);
   }
-  timing.set_source(source);
   return timing;
 }
 

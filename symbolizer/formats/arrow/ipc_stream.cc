@@ -294,12 +294,13 @@ class IpcStream::Parser {
     const std::string_view frame = stored.substr(sizeof(size));
     if (size == kNotCompressed) return frame;
     if (size == 0) return {};
-    const std::unique_ptr<Decompressor> decompressor = Decompressor::For(frame);
-    if (decompressor == nullptr) BadInput("a compressed Arrow buffer is neither LZ4 nor zstd");
+    if (decompressor_ == nullptr || !decompressor_->ContinueWith(frame))
+      decompressor_ = Decompressor::For(frame);
+    if (decompressor_ == nullptr) BadInput("a compressed Arrow buffer is neither LZ4 nor zstd");
     budget_.Charge(size);
     // One byte more, so that the frame is read to its end and its checksum.
     char* const bytes = stream_.owned_.emplace_back(std::make_unique_for_overwrite<char[]>(size + 1)).get();
-    if (decompressor->Read({bytes, static_cast<size_t>(size + 1)}) != static_cast<size_t>(size)) {
+    if (decompressor_->Read({bytes, static_cast<size_t>(size + 1)}) != static_cast<size_t>(size)) {
       BadInput("a compressed Arrow buffer does not hold the {} bytes that it declares", size);
     }
     return {bytes, static_cast<size_t>(size)};
@@ -312,6 +313,7 @@ class IpcStream::Parser {
 
   IpcStream& stream_;
   ExpansionBudget& budget_;
+  std::unique_ptr<Decompressor> decompressor_;
   bool has_schema_ = false;
   absl::flat_hash_map<int64_t, Slot> slots_;
 };
