@@ -34,6 +34,8 @@ class ProfileAnnotator {
     for (const Reason& reason : gpu_.reasons)
       stall_frames_.Add(OwnFrame(reason.short_name, reason.name, kStallFrameFile));
 
+    // With its PC as a label, nearly every sample gets a set of its own.
+    if (for_parca_) profile_.label_sets.Reserve(2 * profile_.label_sets.size() + gpu_.rows.size());
     Row last;
     StackId instruction{};
     for (size_t index = 0; index < gpu_.rows.size(); ++index) {

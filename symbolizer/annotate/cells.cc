@@ -87,7 +87,12 @@ void SumCells(GpuProfile& gpu) {
   for (uint32_t row = 0; row < gpu.rows.size(); ++row) order[ends[Index(gpu.rows[row].site)]++] = row;
 
   IdVector<ReasonId, std::pair<SiteId, size_t>> latest(gpu.reasons.size());
-  for (const uint32_t index : order) {
+  for (size_t i = 0; i < order.size(); ++i) {
+    if (i + kFetchAhead < order.size()) {
+      __builtin_prefetch(&gpu.rows[order[i + kFetchAhead]]);
+      __builtin_prefetch(gpu.profile.Values(order[i + kFetchAhead]).data());
+    }
+    const uint32_t index = order[i];
     const Row& row = gpu.rows[index];
     const int64_t value = gpu.Value(index);
     const int64_t not_issued = gpu.NotIssued(index);

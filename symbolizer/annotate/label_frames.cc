@@ -27,7 +27,13 @@ struct LiftedStack {
 
 class FrameLifter {
  public:
-  FrameLifter(Profile& profile, Vendors vendors) : profile_(profile), vendors_(vendors) {}
+  FrameLifter(Profile& profile, Vendors vendors) : profile_(profile), vendors_(vendors) {
+    sole_functions_.reserve(profile.locations.size());
+    for (LocationId id{}; id < profile.locations.next_id(); id = Next(id)) {
+      const auto& lines = profile.locations[id].lines;
+      sole_functions_.Add(lines.size() == 1 ? lines[0].function : FunctionId{});
+    }
+  }
 
   // Nothing if the stack has no such frame.
   std::optional<LiftedStack> Lift(StackId stack) {
@@ -72,8 +78,7 @@ class FrameLifter {
   }
 
   const FrameRole& RoleOf(LocationId id) {
-    const auto& lines = profile_.locations[id].lines;
-    const FunctionId function = lines.size() == 1 ? lines[0].function : FunctionId{};
+    const FunctionId function = sole_functions_[id];
     if (roles_[function].kind == FrameRole::kUnexamined)
       roles_[function] = Examine(profile_.functions[function]);
     return roles_[function];
@@ -114,6 +119,7 @@ class FrameLifter {
   Profile& profile_;
   Vendors vendors_;
   const bool is_gpu_profile_ = IsGpuProfile(profile_);
+  IdVector<LocationId, FunctionId> sole_functions_;  // Unlike the locations, it fits the cache.
   IdVector<FunctionId, FrameRole> roles_ = IdVector<FunctionId, FrameRole>(profile_.functions.size());
 };
 

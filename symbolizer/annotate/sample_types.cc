@@ -118,6 +118,7 @@ size_t ChooseColumn(const Profile& profile, std::string_view sample_type) {
   if (sample_type.empty()) return profile.DefaultColumn();
   if (const std::optional<size_t> column = profile.FindColumn(sample_type)) return *column;
   std::vector<std::string> names;
+  names.reserve(profile.sample_types.size());
   for (size_t column = 0; column < profile.sample_types.size(); ++column)
     names.emplace_back(TypeName(profile, column));
   BadInput("the profile has no sample type '{}'; it has {}", Shortened(sample_type, 80), Listed(names, 12));

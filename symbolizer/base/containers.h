@@ -16,6 +16,9 @@ constexpr uint32_t Index(Id id) {
   return static_cast<uint32_t>(id);
 }
 
+// Loops that read large tables at random ask for the entry of this many steps later, so that misses overlap.
+inline constexpr size_t kFetchAhead = 16;
+
 // A vector that only its own index type can subscript.
 template <typename Id, typename T>
 class IdVector : public std::vector<T> {

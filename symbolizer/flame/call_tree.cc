@@ -24,7 +24,6 @@ class CallTree::Builder {
     kernel_frames_.resize(gpu_.kernels.size());
     groups_.resize(profile_.label_sets.size());
     stack_nodes_.resize(profile_.stacks.size());
-    site_ranges_.resize(gpu_.sites.size());
     for (const Reason& reason : gpu_.reasons) {
       stall_frames_.Add(Intern(
           {.name = Name(reason.short_name), .kind = FrameKind::kStall, .annotation = reason.annotation}));
@@ -35,6 +34,7 @@ class CallTree::Builder {
     std::optional<CauseSplit> split;
     if (tree_.options_.moves_stalls_to_causes) split.emplace(gpu_);
     tree_.nodes.reserve(tree_.nodes.size() + 2 * profile_.stacks.size() + gpu_.rows.size());
+    AddSiteFrames();
     tree_.contents.reserve(tree_.contents.size() + gpu_.rows.size());
     for (size_t index = 0; index < gpu_.rows.size(); ++index) {
       const int64_t value = gpu_.Value(index);
@@ -84,13 +84,15 @@ class CallTree::Builder {
     return id;
   }
 
-  FrameId Intern(Frame frame) {
+  Frame Pooled(Frame frame) const {
     if (base_scale_) frame.annotation = {};
     if (tree_.options_.detail != TreeOptions::Detail::kPcs) frame.pc = Frame::kNoPc, frame.identity = 0;
     if (tree_.options_.detail == TreeOptions::Detail::kNames)
       frame = {.name = frame.name, .kind = FrameKind::kFunction};
-    return tree_.frames.Intern(frame);
+    return frame;
   }
+
+  FrameId Intern(const Frame& frame) { return tree_.frames.Intern(Pooled(frame)); }
 
   StringId Name(std::string_view text) { return tree_.strings.Intern(text); }
 
@@ -186,15 +188,30 @@ class CallTree::Builder {
                                         .identity = Index(identity)});
   }
 
-  // The frames from the kernel down to the instruction.
-  std::span<const FrameId> FramesOf(SiteId id) {
-    auto& [first, count] = site_ranges_[id];
-    if (count != 0) return std::span(frame_lists_).subspan(first, count);
-    const Site& site = gpu_.sites[id];
+  // Lists the frames from the kernel down to each site's instruction. Going by site, and not by sample, reads
+  // the sites in order and lets the searches for their frames overlap.
+  void AddSiteFrames() {
+    tree_.frames.Reserve(tree_.frames.size() + gpu_.sites.size() + profile_.functions.size());
+    site_ends_.assign(1, frame_lists_.size());
+    std::array<Frame, kFetchAhead> instructions;
+    for (size_t first = 1; first < gpu_.sites.size(); first += kFetchAhead) {
+      const size_t count = std::min(kFetchAhead, gpu_.sites.size() - first);
+      for (size_t i = 0; i < count; ++i) {
+        instructions[i] = Pooled(ListFramesAbove(gpu_.sites.at(first + i)));
+        tree_.frames.Prefetch(instructions[i]);
+        frame_lists_.emplace_back();
+        site_ends_.push_back(frame_lists_.size());
+      }
+      for (size_t i = 0; i < count; ++i)
+        frame_lists_[site_ends_[first + i] - 1] = tree_.frames.Intern(instructions[i]);
+    }
+  }
+
+  // Returns the instruction's own.
+  Frame ListFramesAbove(const Site& site) {
     const Location& location = profile_.locations[site.location];
     const StringId binary = BinaryOf(location);
     const FrameId kernel = KernelFrame(site.kernel, binary);
-    first = frame_lists_.size();
     frame_lists_.push_back(kernel);
     for (size_t depth = location.lines.size() - 1; depth-- > 0;) {
       const Line& call = location.lines[depth + 1];
@@ -204,23 +221,23 @@ class CallTree::Builder {
                                      .kind = FrameKind::kInlined,
                                      .binary = binary}));
     }
-    frame_lists_.push_back(Intern({.pc = site.pc.value_or(Frame::kNoPc),
-                                   .name = site.label == StringId{} ? Name(kUnknownOpcode) : Copy(site.label),
-                                   .file = FileOf(location.lines[0]),
-                                   .line = static_cast<uint32_t>(location.lines[0].line),
-                                   .kind = FrameKind::kInstruction,
-                                   .annotation = site.annotation,
-                                   .binary = binary,
-                                   .identity = Index(kernel)}));
-    count = frame_lists_.size() - first;
-    return std::span(frame_lists_).subspan(first);
+    return {.pc = site.pc.value_or(Frame::kNoPc),
+            .name = site.label == StringId{} ? Name(kUnknownOpcode) : Copy(site.label),
+            .file = FileOf(location.lines[0]),
+            .line = static_cast<uint32_t>(location.lines[0].line),
+            .kind = FrameKind::kInstruction,
+            .annotation = site.annotation,
+            .binary = binary,
+            .identity = Index(kernel)};
   }
 
   NodeId StallNode(NodeId launch, SiteId site, ReasonId reason) {
     if (launch != last_launch_ || site != last_site_) {
       last_instruction_ = last_launch_ = launch;
       last_site_ = site;
-      for (const FrameId frame : FramesOf(site)) last_instruction_ = Child(last_instruction_, frame);
+      for (uint32_t at = site_ends_[Index(site) - 1]; at < site_ends_[Index(site)]; ++at) {
+        last_instruction_ = Child(last_instruction_, frame_lists_[at]);
+      }
     }
     return reason == ReasonId{} ? last_instruction_ : Child(last_instruction_, stall_frames_[reason]);
   }
@@ -234,8 +251,8 @@ class CallTree::Builder {
   IdVector<FunctionId, FrameId> function_frames_;
   IdVector<KernelId, FrameId> kernel_frames_;
   IdVector<ReasonId, FrameId> stall_frames_;
-  IdVector<SiteId, std::pair<uint32_t, uint32_t>> site_ranges_;  // First and count, in frame_lists_.
-  IdVector<LocationId, std::pair<uint32_t, uint32_t>> location_ranges_;
+  std::vector<uint32_t> site_ends_;                                      // In frame_lists_.
+  IdVector<LocationId, std::pair<uint32_t, uint32_t>> location_ranges_;  // First and count, there too.
   std::vector<FrameId> frame_lists_;
   IdVector<LabelSetId, NodeId> groups_;
   IdVector<StackId, NodeId> stack_nodes_;

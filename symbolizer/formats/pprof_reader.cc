@@ -13,8 +13,7 @@ class PprofReader {
 
   Profile Read() {
     try {
-      while (ReadField()) {
-      }
+      while (ReadField()) samples_.AddBuffered();
       seen_ = samples_.Finish();
       profile_.samples = std::move(seen_.samples);
       profile_.values = std::move(seen_.values);
@@ -158,10 +157,18 @@ class PprofReader {
       messages[seen] = message;
       if (seen == LocationId{}) ReadLocation(message);  // Unused, but it must still be valid.
     }
-    for (LocationId seen{1}; seen < messages.next_id(); seen = Next(seen)) {
-      if (messages[seen].empty())
-        BadInput("a sample names location {}, which is absent", seen_.location_wire_ids[seen]);
-      resolved_locations_.Add(profile_.locations.Intern(ReadLocation(messages[seen])));
+    profile_.locations.Reserve(messages.size());
+    std::array<Location, kFetchAhead> group;
+    for (size_t first = 1; first < messages.size(); first += group.size()) {
+      const size_t count = std::min(group.size(), messages.size() - first);
+      for (size_t i = 0; i < count; ++i) __builtin_prefetch(messages.at(first + i).begin());
+      for (size_t i = 0; i < count; ++i) {
+        const auto seen = static_cast<LocationId>(first + i);
+        if (messages[seen].empty())
+          BadInput("a sample names location {}, which is absent", seen_.location_wire_ids[seen]);
+        profile_.locations.Prefetch(group[i] = ReadLocation(messages[seen]));
+      }
+      for (size_t i = 0; i < count; ++i) resolved_locations_.Add(profile_.locations.Intern(group[i]));
     }
   }
 
@@ -219,6 +226,7 @@ class PprofReader {
     if (ids_kept) profile_.stacks = std::move(seen_.stacks);
 
     IdVector<LabelSetId, LabelSetId> label_sets;
+    profile_.label_sets.Reserve(seen_.label_bytes.size());
     for (StringId id{}; Index(id) < seen_.label_bytes.size(); id = Next(id))
       label_sets.Add(ReadLabels(seen_.label_bytes[id]));
     for (Sample& sample : profile_.samples) sample = {stacks[sample.stack], label_sets[sample.labels]};

@@ -28,31 +28,51 @@ struct SeenSamples {
   StringTable label_bytes;
 };
 
-class SampleReader {
+class SampleReader {  // NOLINT(clang-analyzer-optin.performance.Padding): it keeps the threads apart.
  public:
   explicit SampleReader(InputStream& stream) : stream_(stream) {}
 
   [[gnu::flatten]] void Add(std::string_view message);
+  // Takes from the stream the whole sample fields that are next among its bytes at hand.
+  [[gnu::flatten]] void AddBuffered();
   SeenSamples Finish();
 
  private:
-  // Each sample's encoded location ids and then its encoded labels, back to back.
-  struct Batch {
-    struct Sizes {
-      size_t stack;
-      size_t labels;
-      size_t label_count;
-    };
-    std::vector<Sizes> samples;
-    std::vector<char> bytes;
-    size_t used = 0;
+  // Copies of byte strings, back to back.
+  class Texts {
+   public:
+    void Add(std::string_view text);
+    std::string_view operator[](size_t i) const { return {&bytes_[ends_[i]], ends_[i + 1] - ends_[i]}; }
+    std::span<const std::string_view> All(std::vector<std::string_view>& room) const;
+    size_t size() const { return ends_.size() - 1; }
+    size_t bytes() const { return ends_.back(); }
+    void Clear() { ends_.resize(1); }
+
+   private:
+    std::vector<size_t> ends_ = {0};
+    std::vector<char> bytes_;
   };
 
+  // Memory that one core wrote is slow for another to read, so what repeats is handed over once.
+  struct Batch {
+    // Neighbouring samples with the same stack.
+    struct Run {
+      static constexpr uint32_t kNoStack = UINT32_MAX;
+      uint64_t leaf = 0;  // Its wire id.
+      uint32_t callers = kNoStack;
+      uint32_t samples = 1;
+    };
+    std::vector<Run> runs;
+    Texts callers;  // Encoded location ids.
+    Texts labels;   // Encoded fields, for each sample.
+  };
+
+  void AddStack(std::string_view encoded);
   [[gnu::noinline]] void SendBatch(bool is_last);
   void AwaitBatch();
-  // Returns the memory that it took.
-  size_t InternBatch();
-  StackId InternStack(std::string_view encoded);
+  // These two return the memory that they took.
+  size_t InternStacks();
+  size_t InternLabels();
   StackId InternCallers(std::string_view encoded);
   LocationId SeenLocation(uint64_t wire_id);
 
@@ -61,17 +81,16 @@ class SampleReader {
   size_t values_per_sample_ = 0;
   Batch filling_;
   std::vector<int64_t> values_;
+  std::string joined_stack_, joined_labels_;
 
   // The second thread's, on cache lines of their own.
   alignas(64) Batch sent_;
   const Limits limits_ = stream_.limits();
   SeenSamples seen_;
-  std::vector<std::string_view> labels_;
+  std::vector<std::string_view> texts_;
   StringTable caller_bytes_;
   IdVector<StringId, StackId> callers_{StackId{}};
-  StringId last_callers_{};
-  std::string_view last_stack_bytes_;
-  StackId last_stack_{};
+  std::vector<Stack> stacks_;
   std::vector<LocationId> path_;
   size_t uncharged_ = 0;
 

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace gpusym {
 
-void IdIndex::Grow() {
-  std::vector<Slot> grown(std::max<size_t>(64, 2 * slots_.size()));
+void IdIndex::Reserve(size_t count) {
+  if (2 * count <= slots_.size()) return;
+  std::vector<Slot> grown(std::max<size_t>(64, std::bit_ceil(2 * count)));
   for (const Slot& slot : slots_) {
     if (slot.hash == 0) continue;
     size_t at = slot.hash & (grown.size() - 1);

@@ -19,7 +19,7 @@ class IdIndex {
   // The id that `equals` accepts among those stored with this hash; otherwise stores and returns `fresh`.
   template <typename Equals>
   uint32_t FindOrInsert(size_t full_hash, uint32_t fresh, Equals equals) {
-    if (2 * used_ >= slots_.size()) Grow();
+    if (2 * used_ >= slots_.size()) Reserve(used_ + 1);
     const uint32_t hash = static_cast<uint32_t>(full_hash >> 32) | kOccupied;
     for (size_t at = hash & (slots_.size() - 1);; at = (at + 1) & (slots_.size() - 1)) {
       Slot& slot = slots_[at];
@@ -32,8 +32,12 @@ class IdIndex {
     }
   }
 
+  void Reserve(size_t count);
+
   // Where a search for this hash starts, and the id there or 0. For fetching ahead.
-  const void* FirstSlot(size_t full_hash) const { return &slots_[full_hash >> 32 & (slots_.size() - 1)]; }
+  const void* FirstSlot(size_t full_hash) const {
+    return slots_.empty() ? nullptr : &slots_[full_hash >> 32 & (slots_.size() - 1)];
+  }
   uint32_t FirstId(size_t full_hash) const { return static_cast<const Slot*>(FirstSlot(full_hash))->id; }
 
  private:
@@ -42,7 +46,6 @@ class IdIndex {
     uint32_t hash = 0;
     uint32_t id = 0;
   };
-  void Grow();
 
   std::vector<Slot> slots_;
   size_t used_ = 0;
@@ -61,6 +64,11 @@ class InternTable {
     });
     if (id == values_.size()) values_.push_back(value);
     return static_cast<Id>(id);
+  }
+  void Prefetch(const T& value) const { __builtin_prefetch(index_.FirstSlot(absl::HashOf(value.key()))); }
+  void Reserve(size_t count) {
+    values_.reserve(count);
+    index_.Reserve(count);
   }
   const T& operator[](Id id) const { return values_[Index(id)]; }
   // For fields that are no part of the key.

@@ -7,6 +7,27 @@
 #include "symbolizer/base/text.h"
 
 namespace gpusym {
+namespace {
+
+// A stable counting sort.
+void SortByStack(Profile& profile) {
+  std::vector<uint32_t> ends(profile.stacks.size() + 1);
+  for (const Sample& sample : profile.samples) ++ends[Index(sample.stack) + 1];
+  std::partial_sum(ends.begin(), ends.end(), ends.begin());
+  const size_t width = profile.sample_types.size();
+  std::vector<Sample> samples(profile.samples.size());
+  std::vector<int64_t> values(profile.values.size());
+  for (size_t from = 0; from < samples.size(); ++from) {
+    const size_t to = ends[Index(profile.samples[from].stack)]++;
+    samples[to] = profile.samples[from];
+    for (size_t column = 0; column < width; ++column)
+      values[to * width + column] = profile.values[from * width + column];
+  }
+  profile.samples = std::move(samples);
+  profile.values = std::move(values);
+}
+
+}  // namespace
 
 const Label* LabelSet::Find(StringId name) const {
   const auto* const found = std::ranges::find(labels, name, &Label::key);
@@ -59,47 +80,35 @@ size_t Profile::AddColumn(ValueType type) {
 }
 
 void Profile::Coalesce() {
-  // A counting sort by stack leaves short runs, so no hash table over all samples is needed.
-  std::vector<uint32_t> ends(stacks.size() + 1);
-  for (const Sample& sample : samples) ++ends[Index(sample.stack) + 1];
-  std::partial_sum(ends.begin(), ends.end(), ends.begin());
-  std::vector<uint32_t> order(samples.size());
-  for (uint32_t i = 0; i < samples.size(); ++i) order[ends[Index(samples[i].stack)]++] = i;
-
+  // Runs of one stack are short, so no hash table over all samples is needed.
+  if (!std::ranges::is_sorted(samples, {}, &Sample::stack)) SortByStack(*this);
   const size_t width = sample_types.size();
-  std::vector<Sample> merged;
-  std::vector<int64_t> sums;
-  merged.reserve(samples.size());
-  sums.reserve(values.size());
-  IdVector<LabelSetId, uint32_t> latest(label_sets.size(), UINT32_MAX);  // Its last row in `merged`.
-  for (const uint32_t i : order) {
-    const Sample sample = samples[i];
-    uint32_t& row = latest[sample.labels];
-    if (row == UINT32_MAX || merged[row].stack != sample.stack) {
-      row = merged.size();
-      merged.push_back(sample);
-      for (const int64_t value : Values(i)) sums.push_back(value);
+  const auto move_row = [&](size_t from, size_t to) {
+    samples[to] = samples[from];
+    for (size_t column = 0; column < width; ++column)
+      values[to * width + column] = values[from * width + column];
+  };
+  size_t merged = 0;
+  IdVector<LabelSetId, uint32_t> latest(label_sets.size(), UINT32_MAX);  // Its last merged row.
+  for (size_t i = 0; i < samples.size(); ++i) {
+    uint32_t& row = latest[samples[i].labels];
+    if (row == UINT32_MAX || samples[row].stack != samples[i].stack) {
+      row = merged++;
+      move_row(i, row);
       continue;
     }
     for (size_t column = 0; column < width; ++column) {
-      int64_t& sum = sums[row * width + column];
+      int64_t& sum = values[row * width + column];
       if (__builtin_add_overflow(sum, values[i * width + column], &sum)) {
         BadInput("the values of sample type '{}' add up to more than 64 bits",
                  strings[sample_types[column].type]);
       }
     }
   }
-  samples = std::move(merged);
-  values = std::move(sums);
 
   size_t kept = 0;
-  for (size_t i = 0; i < samples.size(); ++i) {
-    if (std::ranges::all_of(Values(i), [](int64_t value) { return value == 0; })) continue;
-    if (kept != i) {
-      samples[kept] = samples[i];
-      std::ranges::copy(Values(i), Values(kept).begin());
-    }
-    ++kept;
+  for (size_t i = 0; i < merged; ++i) {
+    if (std::ranges::any_of(Values(i), [](int64_t value) { return value != 0; })) move_row(i, kept++);
   }
   samples.resize(kept);
   values.resize(kept * width);

@@ -89,6 +89,7 @@ class StackTable {
         }));
     return id == next_id() ? stacks_.Add(stack) : id;
   }
+  void Prefetch(Stack stack) const { __builtin_prefetch(index_.FirstSlot(absl::HashOf(stack.key()))); }
   const Stack& operator[](StackId id) const { return stacks_[id]; }
   size_t size() const { return stacks_.size(); }
   StackId next_id() const { return stacks_.next_id(); }
@@ -106,7 +107,8 @@ struct Label {
   bool operator==(const Label&) const = default;
   template <typename H>
   friend H AbslHashValue(H state, const Label& self) {
-    return H::combine(std::move(state), self.key, self.text, self.number, self.unit);
+    state = H::combine(std::move(state), uint64_t{Index(self.key)} << 32 | Index(self.text));
+    return self.text != StringId{} ? std::move(state) : H::combine(std::move(state), self.number, self.unit);
   }
 };
 

@@ -114,9 +114,9 @@ RC_GTEST_PROP(AgentFilesTest, AWrittenColumnReadsBack, (const std::vector<std::s
   const std::string bytes = arrow::WriteBinaryColumn("id", views, "key", "value");
   ExpansionBudget budget({});
   const arrow::IpcStream stream(bytes, budget);
-  std::vector<std::string> read;
   const arrow::Array& column = *stream.batches().at(0).Child("id");
-  for (uint64_t row = 0; row < column.length; ++row) read.emplace_back(column[row].Bytes());
+  std::vector<std::string> read(column.length);
+  for (uint64_t row = 0; row < column.length; ++row) read[row] = column[row].Bytes();
   RC_ASSERT(read == values);
   RC_ASSERT(std::string(stream.Metadata("key")) == "value");
 }

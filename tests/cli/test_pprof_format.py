@@ -38,6 +38,19 @@ class Reading(CommandTest):
         for data in (packed, unpacked, gzip.compress(packed), lzma.compress(packed), packed + field(99, "new")):
             self.assertEqual(paths(self.graph("-", input=data)), {"a;b": -2})
 
+    def test_the_fields_of_a_sample_may_interleave(self):
+        profile = Writer(TWO_TYPES).add(["a", "b", "c"], 1, 1)
+        a, b, c = (profile.locations[key] for key in sorted(profile.locations, key=repr))
+        labels = [field(3, message(profile.text(key), profile.text("x"))) for key in ("k", "l", "m")]
+        pieces = [labels[0], field(1, c), field(2, 1), labels[1], field(1, bytes([b, a])), field(2, 4), labels[2]]
+        scattered, without_stack = field(2, b"".join(pieces)), field(2, field(2, bytes([1, 2])))
+        data = profile.bytes() + scattered + without_stack + scattered
+        samples = Reader(self.pprof(data)).samples
+        self.assertCountEqual(
+            [(";".join(s.stack), "".join(s.labels), s.values[1]) for s in samples],
+            [("a;b;c", "", 1), ("a;b;c", "klm", 8), ("", "", 2)],
+        )
+
     def test_a_profile_large_enough_for_two_threads(self):
         profile = Writer()
         for i in range(40_000):

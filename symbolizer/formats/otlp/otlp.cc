@@ -40,7 +40,7 @@ struct OtlpDictionary {
       uint32_t field = 0;
       for (OtlpTable* table : {&mappings, &locations, &functions, &links, &strings, &attributes, &stacks}) {
         WireMessage(dictionary).ForEachBytes(++field, [&](std::string_view entry) {
-          budget.Charge(sizeof(entry));
+          budget.Charge(sizeof(std::string_view));
           table->entries.push_back(entry);
         });
       }
