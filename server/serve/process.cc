@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <semaphore.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -21,6 +22,8 @@ void PrepareProcess() {
   // budget counts as free would stay resident.
   mallopt(M_MMAP_THRESHOLD, 1 << 20);
   mallopt(M_TRIM_THRESHOLD, 4 << 20);
+  // With huge pages, the first byte of each upload would take 2 MiB that the budget does not count.
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
