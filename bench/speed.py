@@ -85,7 +85,7 @@ def small_profiles() -> pathlib.Path:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--gpusym", default=ROOT / "build/gpusym", type=pathlib.Path)
-    parser.add_argument("--rounds", default=3, type=int)
+    parser.add_argument("--rounds", default=5, type=int)
     parser.add_argument("--only", choices=["fleet", "cpu", "scale", "batch"])
     arguments = parser.parse_args()
     gpusym, rounds = arguments.gpusym.resolve(), arguments.rounds
