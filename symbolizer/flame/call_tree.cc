@@ -35,6 +35,7 @@ class CallTree::Builder {
     if (tree_.options_.moves_stalls_to_causes) split.emplace(gpu_);
     tree_.nodes.reserve(tree_.nodes.size() + 2 * profile_.stacks.size() + gpu_.rows.size());
     AddSiteFrames();
+    if (tree_.options_.detail == TreeOptions::Detail::kLines && !base_scale_) AnnotatePooledFrames();
     tree_.contents.reserve(tree_.contents.size() + gpu_.rows.size());
     for (size_t index = 0; index < gpu_.rows.size(); ++index) {
       const int64_t value = gpu_.Value(index);
@@ -43,31 +44,31 @@ class CallTree::Builder {
       const Row& row = gpu_.rows[index];
       const NodeId group = GroupNode(profile_.samples[index].labels);
       if (row.site == SiteId{}) {
-        Count(gpu_.is_kernel_time ? TimedKernelNode(group, row.callers) : StackNode(group, row.callers), row,
-              value, not_issued);
+        Count(gpu_.is_kernel_time ? TimedKernelNode(group, row.callers) : StackNode(group, row.callers),
+              index, value, not_issued);
         continue;
       }
       const NodeId launch = StackNode(group, row.callers);
       if (!split) {
-        Count(StallNode(launch, row.site, row.reason), row, value, not_issued);
+        Count(StallNode(launch, row.site, row.reason), index, value, not_issued);
         continue;
       }
       for (const Cell& part : split->Take({row.site, row.reason, value, not_issued})) {
-        Count(StallNode(launch, part.site, row.reason), row, part.total, part.not_issued);
+        Count(StallNode(launch, part.site, row.reason), index, part.total, part.not_issued);
       }
     }
   }
 
  private:
-  void Count(NodeId node, const Row& row, int64_t value, int64_t not_issued) {
+  void Count(NodeId node, uint32_t row, int64_t value, int64_t not_issued) {
     ContentId& id = tree_.nodes[node].content;
     if (id == ContentId{}) id = tree_.contents.Add({});
     Content& content = tree_.contents[id];
     const double size = std::abs(static_cast<double>(value));
     if (base_scale_) return content.self.Add({.base = value, .magnitude = size * *base_scale_});
     content.self.Add({value, not_issued, 0, size});
-    content.stalled_at = row.site;
-    content.reason = row.reason;
+    if (const Example example{static_cast<float>(size), row}; example.IsBefore(content.example))
+      content.example = example;
   }
 
   // Reuses a recent node, which catches most repeats without leaving the processor's cache.
@@ -204,6 +205,19 @@ class CallTree::Builder {
       }
       for (size_t i = 0; i < count; ++i)
         frame_lists_[site_ends_[first + i] - 1] = tree_.frames.Intern(instructions[i]);
+    }
+  }
+
+  // Pooled instructions may differ in their modifiers, and so in timing. The one that stalls most is shown.
+  void AnnotatePooledFrames() {
+    IdVector<FrameId, int64_t> heaviest(tree_.frames.size());
+    for (const std::vector<Cell>& cells : gpu_.cells) {
+      for (const Cell& cell : cells) {
+        const FrameId frame = frame_lists_[site_ends_[Index(cell.site)] - 1];
+        if (std::abs(cell.total) <= heaviest[frame]) continue;
+        heaviest[frame] = std::abs(cell.total);
+        tree_.frames.Adjust(frame).annotation = gpu_.sites[cell.site].annotation;
+      }
     }
   }
 

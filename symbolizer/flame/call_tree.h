@@ -63,10 +63,17 @@ class CallTree {
     ContentId content{};   // None unless samples end here.
     bool inlined = false;  // For CPU functions, which are pooled either way.
   };
+  // The heaviest sample that ends at a node, which gives a stall its cause. Ties go to the first.
+  struct Example {
+    float size = 0;
+    uint32_t row = 0;
+    bool IsBefore(const Example& other) const {
+      return size != other.size ? size > other.size : row < other.row;
+    }
+  };
   struct Content {
     Weights self;
-    SiteId stalled_at{};  // On a stall node: where one of its samples was taken, and why.
-    ReasonId reason{};
+    Example example;
   };
 
   explicit CallTree(TreeOptions options) : options_(std::move(options)) {}

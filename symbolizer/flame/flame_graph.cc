@@ -69,8 +69,9 @@ v1::AnnotateResponse GraphOfTree(const CallTree& tree, const GpuProfile& gpu, co
       }
       node.add_annotations(*index);
     }
-    if (const CallTree::Content& content = tree.contents[shown.example]; content.reason != ReasonId{}) {
-      node.set_cause(std::string(LikelyCause(gpu, content.stalled_at, content.reason)));
+    if (shown.example != ContentId{}) {
+      const Row& row = gpu.rows[tree.contents[shown.example].example.row];
+      if (row.reason != ReasonId{}) node.set_cause(std::string(LikelyCause(gpu, row.site, row.reason)));
     }
   }
   graph.set_total(graph.nodes(0).total());

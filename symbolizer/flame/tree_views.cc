@@ -1,7 +1,6 @@
 #include "symbolizer/flame/tree_views.h"
 
 #include <algorithm>
-#include <cstdlib>
 #include <numeric>
 #include <utility>
 
@@ -10,8 +9,8 @@ namespace {
 
 void Include(const CallTree& tree, const CallTree::Node& node, Candidate& pooled) {
   pooled.inlined &= node.inlined;
-  const auto size = [&](ContentId id) { return std::abs(tree.contents[id].self.total); };
-  if (size(node.content) > size(pooled.example)) pooled.example = node.content;
+  if (tree.contents[node.content].example.IsBefore(tree.contents[pooled.example].example))
+    pooled.example = node.content;
 }
 
 }  // namespace

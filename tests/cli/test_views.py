@@ -35,6 +35,17 @@ class Views(CommandTest):
         totals = paths(self.graph(two_kernels(), "--invert"), "total")
         self.assertEqual((totals["wait;FFMA"], totals["wait;FFMA;relu(float*);infer;main"]), (6, 2))
 
+    def test_a_pooled_instruction_has_the_timing_of_its_heaviest_member(self):
+        def latency(narrow, wide):
+            profile = GpuWriter()
+            for pc, text, count in ((16, "LDG.E", narrow), (32, "LDG.E.128", wide)):
+                profile.stall("LDG", "lg_throttle", count, pc=pc, gpusym_instruction=text)
+            graph = self.graph(profile, "--invert", "--gpu", "h100")
+            (node,) = (node for node in graph["nodes"] if node["kind"] == "instruction")
+            return graph["annotations"][node["annotations"][0]]["timing"]["latency"]["min"]
+
+        self.assertGreater(latency(narrow=1, wide=9), latency(narrow=9, wide=1))
+
     def test_the_budget_keeps_the_heaviest_path(self):
         graph = self.graph(two_kernels(), "--max-nodes", 8)
         self.assertEqual(sums(graph, "stall"), {"lg_throttle": 8})
