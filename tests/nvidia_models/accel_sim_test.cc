@@ -258,6 +258,18 @@ TEST_F(AccelSim, TheMicro2025ConfigsLoadWithAWarning) {
   }
 }
 
+TEST_F(AccelSim, AComputeCapabilityThatNoGpuHasTakesTheTableBeforeIt) {
+  for (int sm = 0; sm < 140; ++sm) {
+    Load(fmt::format("-gpgpu_compute_capability_major {} -gpgpu_compute_capability_minor {}", sm / 10,
+                     sm % 10));
+    EXPECT_EQ(Figures("FFMA"), "SP 4,1") << sm;
+  }
+  warnings_ = {};
+  Load("-gpgpu_compute_capability_major 8 -gpgpu_compute_capability_minor 5");
+  Figures("FFMA");
+  EXPECT_THAT(warnings_.all(), Contains(HasSubstr("for sm_85 (Ampere), so that of sm_80")));
+}
+
 TEST(SimOptionsProperty, AnyLayoutGivesTheSameOptions) {
   EXPECT_TRUE(rc::check([](const std::vector<uint16_t>& values) {
     const auto gap = rc::gen::element<std::string>(" ", "\t", "\r\n", "\n\n", " # -note \"1\n");

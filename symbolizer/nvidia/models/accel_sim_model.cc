@@ -33,9 +33,10 @@ std::string ArchitectureOf(uint32_t sm) {
 
 // The SM whose opcode table serves this one.
 uint32_t TableSm(uint32_t sm) {
-  if (sm >= 90) return 90;
-  if (sm >= 80) return std::min(sm, 86U);
-  return sm >= 75 ? 75 : 70;
+  for (const uint32_t table : {90, 86, 80, 75}) {
+    if (sm >= table) return table;
+  }
+  return 70;
 }
 
 void SetCycles(v1::Latency& latency, uint32_t cycles) {
